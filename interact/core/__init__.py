@@ -1,0 +1,1 @@
+"""Channels, verdicts, results, transcripts and problems: no I/O and no event loop."""

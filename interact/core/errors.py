@@ -1,0 +1,47 @@
+"""Exceptions. The type says whose fault it is: the solver's, the user's or the harness's."""
+
+from typing import ClassVar
+
+from interact.core.verdict import Verdict
+
+
+class Rejection(Exception):
+    """Raised by a judge to reject the solver. A judge may catch it, reply, and raise it again."""
+
+    verdict: ClassVar[Verdict] = Verdict.WA
+
+
+class WrongAnswer(Rejection):
+    """The solver's answer is well formed and wrong."""
+
+
+class PresentationError(Rejection):
+    """The other side's output is malformed, out of range, missing or surplus."""
+
+    verdict = Verdict.PE
+
+
+class QueryLimitExceeded(Rejection):
+    """The solver went over its budget."""
+
+    verdict = Verdict.QLE
+
+
+class EndOfInput(EOFError):
+    """A read found that the other side has closed its output."""
+
+
+class UsageError(ValueError):
+    """An argument or an input file is wrong. The command line exits with 2."""
+
+
+class BadTest(UsageError):
+    """A test breaks its problem's format or constraints."""
+
+
+class HarnessError(RuntimeError):
+    """A match could not be held, through no fault of the solver. The command line exits with 3."""
+
+
+class VerdictError(AssertionError):
+    """Raised by ``raise_for_verdict()`` for anything but acceptance."""

@@ -1,0 +1,65 @@
+"""The limits that a user sets on a match, and the fixed caps that keep memory bounded."""
+
+import math
+from dataclasses import dataclass
+
+from interact.core.errors import UsageError
+
+MB = 1 << 20
+
+MAX_LINE = 16 * MB  # and so the longest token
+MAX_UNREAD = 64 * MB  # sent by one side and not yet read by the other
+MAX_FILE = 256 * MB  # a test, an answer or a transcript on disk
+MAX_TRANSCRIPT = 64 * MB  # past it, the middle is left out
+MAX_STDERR = 64 * 1024  # kept from each end of a program's standard error
+MAX_DIGITS = 4300  # Python's own cap; conversion takes quadratic time
+
+DEFAULT_TIME = 10.0
+DEFAULT_MEMORY = 2048.0
+DEFAULT_OUTPUT = 256.0
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    """What one side may use in one pass. ``math.inf`` lifts a limit."""
+
+    cpu_s: float = DEFAULT_TIME
+    wall_s: float = 2 * DEFAULT_TIME + 1  # its own time: computing or asleep, not waiting
+    memory_mb: float = DEFAULT_MEMORY
+    output_mb: float = DEFAULT_OUTPUT
+    line_bytes: int = MAX_LINE
+    silence_s: float = math.inf  # for a side on a socket, whose state cannot be seen
+
+    @classmethod
+    def for_solver(
+        cls,
+        time_limit: float | None = None,
+        memory_limit: float | None = None,
+        output_limit: float | None = None,
+    ) -> "Limits":
+        cpu_s = positive("time_limit", time_limit, DEFAULT_TIME)
+        return cls(
+            cpu_s=cpu_s,
+            wall_s=2 * cpu_s + 1,
+            memory_mb=positive("memory_limit", memory_limit, DEFAULT_MEMORY),
+            output_mb=positive("output_limit", output_limit, DEFAULT_OUTPUT),
+        )
+
+    def for_judge(self, judge_time_limit: float | None = None) -> "Limits":
+        """The limits of the judge that faces a solver with these."""
+        seconds = positive("judge_time_limit", judge_time_limit, max(10.0, 3 * self.cpu_s))
+        return Limits(
+            cpu_s=seconds,
+            wall_s=seconds,
+            memory_mb=max(DEFAULT_MEMORY, self.memory_mb),
+            output_mb=math.inf,
+        )
+
+
+def positive(name: str, value: float | None, default: float) -> float:
+    """``value``, checked to be a number above zero, or ``default`` for None."""
+    if value is None:
+        return default
+    if not isinstance(value, int | float) or not value > 0:
+        raise UsageError(f"{name} must be a number above 0, not {value!r}")
+    return value

@@ -1,0 +1,119 @@
+"""Collect a dialogue cheaply while it runs, in bounded memory."""
+
+from collections import deque
+
+from interact.core.limits import MAX_LINE, MAX_TRANSCRIPT
+from interact.core.tokens import Line, render
+
+PASS = "---"
+_BATCH_ENTRIES = 8192
+_BATCH_BYTES = 1 << 20
+
+
+def gap_line(count: int) -> str:
+    return f"# {count} lines left out"
+
+
+class Recorder:
+    """Holds what was said as it came, and turns it into ``.interaction`` text a batch at a time.
+
+    Channels append to ``entries`` themselves and call ``grow`` now and then. A short match is
+    never rendered unless someone reads its transcript.
+    """
+
+    __slots__ = ("_bytes", "_head", "_left_out", "_limit", "_sizes", "_tail", "_unread", "entries")
+
+    def __init__(self, limit: int = MAX_TRANSCRIPT) -> None:
+        self.entries: list[tuple[str, Line | bytes]] = []
+        self._limit = limit
+        self._bytes = 0
+        self._head: list[str] = []
+        self._tail: deque[str] = deque()
+        self._sizes = [0, 0]  # of head and tail
+        self._left_out = 0
+        self._unread = 0
+
+    def add_bytes(self, mark: str, data: bytes) -> None:
+        """Record a piece of a side's output, cut anywhere."""
+        self.entries.append((mark, data))
+        self._bytes += len(data) + 64
+        if self._bytes > _BATCH_BYTES:
+            self._compact(final=False)
+
+    def grow(self, size: int) -> None:
+        self._bytes += size
+        if self._bytes > _BATCH_BYTES or len(self.entries) > _BATCH_ENTRIES:
+            self._compact(final=False)
+
+    def next_pass(self) -> None:
+        self._compact(final=True)
+        self.entries.append((PASS, ""))
+
+    def forget_unread(self, count: int) -> None:
+        """Leave out the solver's last lines: how many it got out before it was stopped is luck."""
+        self._unread = count
+
+    def text(self) -> str:
+        self._compact(final=True)
+        gap = [gap_line(self._left_out) + "\n"] if self._left_out else []
+        text = "".join([*self._head, *gap, *self._tail])
+        if not self._unread:
+            return text
+        kept, unread = [], self._unread
+        for line in reversed(text.split("\n")):
+            if unread and line.startswith(">"):
+                unread -= 1
+            else:
+                unread = 0 if line.startswith("#") else unread
+                kept.append(line)
+        return "\n".join(reversed(kept))
+
+    def _compact(self, final: bool) -> None:
+        lines: list[str] = []
+        # A line that arrives in pieces keeps the place at which it began.
+        unfinished: dict[str, tuple[int, bytearray]] = {}
+        for mark, said in self.entries:
+            if not isinstance(said, bytes):
+                lines.append(mark + render(said))
+                continue
+            if mark in unfinished:
+                place, begun = unfinished[mark]
+                rest, newline, said = said.partition(b"\n")
+                begun += rest
+                if newline:
+                    lines[place] = _marked(mark, begun)
+                    del unfinished[mark]
+            whole, newline, rest = said.rpartition(b"\n")
+            if newline:
+                lines.append(_marked(mark, whole))
+            if rest:
+                unfinished[mark] = len(lines), bytearray(rest)
+                lines.append("")
+        self.entries.clear()
+        self._bytes = 0
+        for mark, (place, begun) in unfinished.items():
+            if final or len(begun) > MAX_LINE:
+                lines[place] = _marked(mark, begun)
+            else:
+                self.entries.append((mark, bytes(begun)))
+        if block := "\n".join(filter(None, lines)):
+            self._keep(block + "\n")
+
+    def _keep(self, block: str) -> None:
+        if self._sizes[0] < self._limit * 3 // 4:
+            self._head.append(block)
+            self._sizes[0] += len(block)
+            return
+        self._tail.append(block)
+        self._sizes[1] += len(block)
+        while sum(self._sizes) > self._limit and len(self._tail) > 1:
+            dropped = self._tail.popleft()
+            self._sizes[1] -= len(dropped)
+            self._left_out += dropped.count("\n")
+
+
+def _marked(mark: str, lines: bytes | bytearray) -> str:
+    text = lines.decode("utf-8", "surrogateescape")
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").removesuffix("\r")
+    return mark + text.replace("\n", "\n" + mark)

@@ -1,0 +1,171 @@
+"""Lines and tokens: what ``send`` makes of its arguments, and what a read makes of text.
+
+A line is either its text, without the ending, or a sequence of exact ints and plain words that
+stands for those tokens joined by single spaces. The second form lets two coroutines skip
+printing and parsing; no reader can tell the two apart.
+"""
+
+import re
+from collections.abc import Iterable, Sequence
+from operator import countOf
+from typing import TypeAlias
+
+from interact.core.limits import MAX_DIGITS
+from interact.core.text import quote, shorten
+
+Token: TypeAlias = int | str
+Line: TypeAlias = str | tuple[Token, ...] | list[Token]
+
+WHITESPACE = " \t\n\r\v\f"
+LARGEST: int = 10**MAX_DIGITS - 1
+SMALLEST = -LARGEST
+
+# Short strings already found to be one token each. Protocols use a handful, over and over.
+KNOWN_WORDS: set[str] = set()
+
+_TOKEN = re.compile(f"[^{WHITESPACE}]+")
+_FLOAT = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
+_BYTES_A_NUMBER = 4  # a guess: the size of an unrendered line only paces and caps a sender
+
+
+class Fragment(str):
+    """The whole tokens that have arrived of a line whose end has not."""
+
+    __slots__ = ()
+
+
+def pack(tokens: Iterable[object]) -> tuple[Sequence[Line], int]:
+    """The lines that ``send(*tokens)`` stands for, and about how many bytes they are."""
+    flat: list[Token] = []
+    characters, plain = _flatten(tokens, flat)
+    if plain:
+        return (flat,), characters + _BYTES_A_NUMBER * len(flat)
+    text = encode(render(flat)).decode("utf-8", "surrogateescape")
+    return [line.removesuffix("\r") for line in text.split("\n")], len(text)
+
+
+def _flatten(tokens: Iterable[object], flat: list[Token]) -> tuple[int, bool]:
+    characters, plain = 0, True
+    for token in tokens:
+        if type(token) is int or (type(token) is str and token in KNOWN_WORDS):
+            flat.append(token)
+        elif isinstance(token, (list, tuple, range)):
+            if countOf(map(type, token), int) == len(token):
+                flat += token
+            else:
+                inner_characters, inner_plain = _flatten(token, flat)
+                characters += inner_characters
+                plain &= inner_plain
+        else:
+            word = str.__str__(str(token))  # an exact str, even if __str__ returns a subclass
+            flat.append(word)
+            characters += len(word)
+            if not word or " " in word or not word.isprintable():
+                plain = False
+            elif len(word) <= 16 and len(KNOWN_WORDS) < 4096:
+                KNOWN_WORDS.add(word)
+    return characters, plain
+
+
+def render(line: Line) -> str:
+    """A line's text."""
+    if isinstance(line, str):
+        return line
+    try:
+        return " ".join(map(str, line))
+    except ValueError:
+        return " ".join(map(spell, line))
+
+
+def spell(token: Token) -> str:
+    """A token's text, even for an integer too long for ``str``."""
+    try:
+        return str(token)
+    except ValueError:
+        from decimal import Decimal
+
+        return format(Decimal(token), "f")
+
+
+def encode(text: str) -> bytes:
+    try:
+        return text.encode("utf-8", "surrogateescape")
+    except UnicodeEncodeError:
+        return text.encode("utf-8", "backslashreplace")
+
+
+def split(text: str) -> list[str]:
+    """The tokens of a text. Only ASCII whitespace parts them, as in C."""
+    return text.split() if text.isprintable() else _TOKEN.findall(text)
+
+
+def is_blank(line: Line) -> bool:
+    return not (line.strip(WHITESPACE) if isinstance(line, str) else line)
+
+
+def text_after(text: str, count: int) -> str:
+    """What follows the first ``count`` tokens of a text."""
+    end = 0
+    for _, token in zip(range(count), _TOKEN.finditer(text), strict=False):
+        end = token.end()
+    return text[end:]
+
+
+def to_int(token: Token, lo: int | None, hi: int | None) -> int | None:
+    """The token's value, if it is an integer within the bounds."""
+    if isinstance(token, str):
+        digits = token[1:] if token[0] in "+-" else token
+        if not (digits.isdigit() and digits.isascii() and len(digits) <= MAX_DIGITS):
+            return None
+        token = int(token)
+    elif not SMALLEST <= token <= LARGEST:
+        return None
+    return token if (lo is None or lo <= token) and (hi is None or token <= hi) else None
+
+
+def to_ints(tokens: Sequence[Token], lo: int | None, hi: int | None) -> list[int] | None:
+    """All the tokens' values at C speed, or None if any of them needs a closer look."""
+    values: list[int]
+    try:
+        if type(tokens[0]) is int:
+            values = tokens if type(tokens) is list else list(tokens)  # type: ignore[assignment, arg-type]
+        else:
+            text = "".join(tokens)  # type: ignore[arg-type]
+            if not text.isascii() or "_" in text:
+                return None
+            values = list(map(int, tokens))
+        if (SMALLEST if lo is None else lo) <= min(values) and max(values) <= (
+            LARGEST if hi is None else hi
+        ):
+            return values
+    except (TypeError, ValueError):  # words among the numbers
+        pass
+    return None
+
+
+def to_float(token: Token, lo: float | None, hi: float | None) -> float | None:
+    """The token's value, if it is a finite decimal number within the bounds."""
+    text = spell(token)
+    if not _FLOAT.fullmatch(text):
+        return None
+    value = float(text)
+    in_bounds = (lo is None or lo <= value) and (hi is None or value <= hi)
+    return value if in_bounds and abs(value) != float("inf") else None
+
+
+def describe_number(noun: str, lo: float | None, hi: float | None) -> str:
+    """For example ``an integer in 1..198``."""
+    low, high = (shorten(spell(bound), 48) for bound in (lo, hi))  # type: ignore[arg-type]
+    if lo is None:
+        return noun if hi is None else f"{noun} of at most {high}"
+    return f"{noun} of at least {low}" if hi is None else f"{noun} in {low}..{high}"
+
+
+def describe_word(choices: Sequence[object]) -> str:
+    """For example ``"?" or "!"``."""
+    if not choices:
+        return "a word"
+    *first, last = (quote(str(choice)) for choice in choices[:8])
+    if len(choices) > 8:
+        return f"one of {', '.join(first)}, ..."
+    return f"{', '.join(first)} or {last}" if first else last

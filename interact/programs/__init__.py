@@ -1,0 +1,1 @@
+"""Build, start, watch and stop programs, and read what their exits mean."""

@@ -1,0 +1,25 @@
+"""A program as the user names it, and as it is once built."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True, slots=True)
+class Program:
+    """A command line whose first word may be a source file, or a folder of them."""
+
+    words: tuple[str, ...]
+    include_dirs: tuple[Path, ...] = ()  # searched for headers such as testlib.h
+
+
+@dataclass(frozen=True, slots=True)
+class Executable:
+    """A program that is ready to start."""
+
+    argv: tuple[str, ...]  # argv[0] is an absolute path
+    language: str | None = None  # "c", "c++", "python", "java", "rust", or a configured name
+    uses_testlib: bool = False
+
+
+class CompileError(Exception):
+    """A source did not compile. ``str()`` gives the compiler's words."""

@@ -1,0 +1,1 @@
+"""Show results: on a terminal, as JSON, as a page."""

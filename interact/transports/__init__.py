@@ -1,0 +1,1 @@
+"""Move lines and bytes between two sides. Nothing here knows of verdicts."""

@@ -1,0 +1,1 @@
+"""The problems that ship with interact: rules, test formats, generators and judges."""
