@@ -1,0 +1,19 @@
+"""Yui and Mahjong Set (Codeforces 1336D)."""
+
+from interact import Problem
+from judges.mahjong.generator import every_test, generate
+from judges.mahjong.rules import SIZES, fixed, parse, show
+from strategies.mahjong import textbook
+
+problem = Problem(
+    "mahjong",
+    summary="Count hidden tiles by adding tiles and watching triplets and straights",
+    judges={"fixed": fixed},
+    solvers={"textbook": textbook.solve, "best": textbook.solve},
+    generate=generate,
+    parse=parse,
+    show=show,
+    sizes=SIZES,
+    every_test=every_test,
+    samples=["5\n2 1 3 0 2\n"],
+)

@@ -1,0 +1,19 @@
+"""Majority of Balls (DDCC 2020 qualifier, problem E)."""
+
+from interact import Problem
+from judges.majority.generator import every_test, generate
+from judges.majority.rules import SIZES, fixed, parse, show
+from strategies.majority import textbook
+
+problem = Problem(
+    "majority",
+    summary="Colour 2N balls by asking which colour is commoner among N of them",
+    judges={"fixed": fixed},
+    solvers={"textbook": textbook.solve, "best": textbook.solve},
+    generate=generate,
+    parse=parse,
+    show=show,
+    sizes=SIZES,
+    every_test=every_test,
+    samples=["3\nRRBBRB\n"],
+)

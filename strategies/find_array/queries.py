@@ -1,0 +1,21 @@
+"""The two queries of find-array. Positions count from 0 here, and from 1 on the channel."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from interact import Channel
+
+
+async def ask_value(ch: Channel, position: int) -> int:
+    await ch.send(1, position + 1)
+    return await ch.read_int()
+
+
+async def ask_differences(ch: Channel, positions: Sequence[int]) -> list[int]:
+    """Fewer than two positions have no differences, and the judge refuses to be asked for them."""
+    k = len(positions)
+    if k < 2:
+        return []
+    await ch.send(2, k, [position + 1 for position in positions])
+    return await ch.read_ints(k * (k - 1) // 2)
