@@ -1,0 +1,59 @@
+"""Find and read the settings file: ``interact.toml``, or ``[tool.interact]`` in pyproject.toml."""
+
+from pathlib import Path
+from typing import Any
+
+from interact.core.errors import UsageError
+from interact.core.limits import MB
+from interact.core.text import decode_file
+
+
+def load_config() -> tuple[Path | None, dict[str, Any]]:
+    """The nearest settings file, from here up to a repository's root, and its table."""
+    try:
+        here = Path.cwd()
+    except OSError:
+        return None, {}
+    for folder in (here, *here.parents):
+        try:
+            if (path := folder / "interact.toml").is_file():
+                return path, _parse(path, _read(path))
+            if (path := folder / "pyproject.toml").is_file() and (table := _tool_table(path)):
+                return path, table
+            if (folder / ".git").exists():
+                break
+        except OSError:  # a folder that we may not search
+            break
+    return None, {}
+
+
+def _tool_table(path: Path) -> dict[str, Any]:
+    # Most are other tools' files: they cost no parsing, and their faults are not ours to report.
+    with path.open("rb") as file:
+        if b"tool.interact" not in file.read(MB).replace(b"\0", b""):
+            return {}
+    tools = _parse(path, _read(path)).get("tool")
+    table = tools.get("interact", {}) if isinstance(tools, dict) else {}
+    if not isinstance(table, dict):
+        raise UsageError(f"{path}: tool.interact must be a table")
+    return table
+
+
+def _read(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MB + 1)
+    except OSError as error:
+        raise UsageError(f"{path}: {error.strerror}") from None
+    if len(data) > MB:
+        raise UsageError(f"{path}: a settings file may hold at most 1 MB")
+    return data
+
+
+def _parse(path: Path, data: bytes) -> dict[str, Any]:
+    import tomllib
+
+    try:
+        return tomllib.loads(decode_file(data))
+    except (ValueError, RecursionError) as error:
+        raise UsageError(f"{path}: {error}") from None
