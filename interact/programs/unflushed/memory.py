@@ -1,0 +1,157 @@
+"""Read the memory of a blocked child, within a budget. 64-bit little-endian Linux only."""
+
+import mmap
+import os
+import re
+import struct
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from itertools import islice
+from typing import NamedTuple, Self
+
+from interact.core.limits import MB
+
+MAX_STUCK = 64 * 1024  # more is never quoted
+
+_PIECE = 256 * 1024
+_OVERLAP = 64  # so that a needle may lie across two pieces
+_BUDGET = 24 * MB
+_MAX_HITS = 4096
+_MAX_MAPPED = 1 << 34  # a sanitizer's shadow memory is larger, and holds no buffer
+_RESIDENT = re.compile(rb"[\x40-\xff]+")  # the top byte of a pagemap entry: present or swapped
+
+
+class Mapping(NamedTuple):
+    start: int
+    end: int
+    mode: str
+    path: str
+
+
+class Piece(NamedTuple):
+    start: int
+    size: int  # without the overlap
+    data: bytes
+
+
+class Memory:
+    """One process's memory. Opening it may raise ``OSError``; what cannot be read later is 0."""
+
+    def __init__(self, pid: int) -> None:
+        self.pid = pid
+        self.executable = os.readlink(f"/proc/{pid}/exe")
+        with open(f"/proc/{pid}/maps", "rb") as maps:
+            self.mappings = [_mapping(os.fsdecode(line)) for line in maps]
+        self._fd = os.open(f"/proc/{pid}/mem", os.O_RDONLY)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        os.close(self._fd)
+
+    def read(self, address: int, size: int) -> bytes:
+        """Up to ``size`` bytes, and never more than a piece."""
+        try:
+            return os.pread(self._fd, min(size, _PIECE + _OVERLAP), address)
+        except (OSError, OverflowError):
+            return b""
+
+    def unpack(self, layout: str, address: int) -> tuple[int, ...]:
+        size = struct.calcsize("<" + layout)
+        return struct.unpack("<" + layout, self.read(address, size).ljust(size, b"\0"))
+
+    def between(self, start: int, end: int) -> bytes:
+        """The contents of a buffer, given by two pointers."""
+        return self.read(start, min(end - start, MAX_STUCK)) if 0 < start < end else b""
+
+    def writes_to_peer(self, fd: int) -> bool:
+        """Whether ``fd`` is the pipe or socket on standard output. A flush to a file is no help."""
+        try:
+            target, stdout = (os.readlink(f"/proc/{self.pid}/fd/{n}") for n in (fd, 1))
+        except OSError:
+            return False
+        return target == stdout and target.startswith(("pipe:", "socket:"))
+
+    def is_static(self, address: int) -> bool:
+        """Whether an address is in the executable's own variables, zero-filled ones included."""
+        return address in self._image
+
+    @cached_property
+    def _image(self) -> range:
+        own = [mapping for mapping in self.mappings if mapping.path == self.executable]
+        if not own:
+            return range(0)
+        zeroed = [m for m in self.mappings if m.start == own[-1].end and not m.path]
+        return range(own[0].start, (zeroed or own)[-1].end)
+
+    @cached_property
+    def writable(self) -> list[Piece]:
+        return list(self.pieces(lambda mapping: mapping.mode == "rw-p"))
+
+    def pieces(self, wanted: Callable[[Mapping], bool], budget: int = _BUDGET) -> Iterator[Piece]:
+        """The touched pages of some mappings, the likeliest first.
+
+        A runtime makes its buffers early, so they are at a mapping's ends, with the solver's big
+        arrays between, or in the oldest anonymous mappings, which are the highest.
+        """
+        ranked, older = [], 0
+        for mapping in filter(wanted, reversed(self.mappings)):
+            spans = self._spans(mapping)
+            first = 0 if mapping.path or self.is_static(mapping.start) else older
+            older += 0 if mapping.path else len(spans)
+            ranked += [(first + min(i, len(spans) - 1 - i), span) for i, span in enumerate(spans)]
+        for _, (start, size) in sorted(ranked):
+            if budget <= 0:
+                return
+            budget -= size
+            yield Piece(start, size, self.read(start, size + _OVERLAP))
+
+    def _spans(self, mapping: Mapping) -> list[tuple[int, int]]:
+        if mapping.end - mapping.start > _MAX_MAPPED:
+            return []
+        return [
+            (start, min(_PIECE, end - start))
+            for begin, end in self._touched(mapping)
+            for start in range(begin, end, _PIECE)
+        ]
+
+    def _touched(self, mapping: Mapping) -> list[tuple[int, int]]:
+        start, end, page = mapping.start, mapping.end, mmap.PAGESIZE
+        if mapping.path.startswith("/") or end - start <= 16 * page:
+            return [(start, end)]
+        try:
+            with open(f"/proc/{self.pid}/pagemap", "rb", buffering=0) as pagemap:
+                entries = os.pread(pagemap.fileno(), (end - start) // page * 8, start // page * 8)
+        except OSError:
+            return [(start, end)]
+        runs = _RESIDENT.finditer(entries[7::8])
+        return [(start + run.start() * page, start + run.end() * page) for run in runs]
+
+
+def find(pieces: Iterable[Piece], needle: bytes, align: int = 8, offset: int = 0) -> Iterator[int]:
+    """The aligned addresses of the structures that have ``needle`` at ``offset``."""
+    addresses = (at - offset for at in islice(_occurrences(pieces, needle), _MAX_HITS))
+    return (address for address in addresses if address % align == 0)
+
+
+def word(value: int) -> bytes:
+    return struct.pack("<Q", value)
+
+
+def _occurrences(pieces: Iterable[Piece], needle: bytes) -> Iterator[int]:
+    # Memory is mostly zeros, and a search for something that ends in one crawls through them.
+    stem = needle.rstrip(b"\0")
+    stem = stem if len(stem) > 2 else needle
+    for start, size, data in pieces:
+        at = data.find(stem)
+        while 0 <= at < size:
+            if data.startswith(needle, at):
+                yield start + at
+            at = data.find(stem, at + 1)
+
+
+def _mapping(line: str) -> Mapping:
+    span, mode, _, _, _, *path = line.rstrip("\n").split(maxsplit=5)
+    start, end = span.split("-")
+    return Mapping(int(start, 16), int(end, 16), mode, "".join(path))
