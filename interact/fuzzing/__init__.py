@@ -1,0 +1,1 @@
+"""Campaigns: recorded draws, many matches at once, shrinking, search and saved failures."""
