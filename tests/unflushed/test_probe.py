@@ -28,6 +28,7 @@ BUILDS = {
         ["java", "-Xmx64m", "-cp", "{out}", "Solver"],
     ),
     "python": (None, [sys.executable, "-S", "solver.py"]),
+    "pypy": (None, ["pypy3", "-S", "solver.py"]),
     "perl": (None, ["perl", "solver.pl"]),
 }
 STYLES = [
@@ -37,6 +38,7 @@ STYLES = [
     *[("rust", style) for style in ("plain", "abort", "raw", "partial")],
     *[("java", style) for style in ("plain", "encoder", "sized", "stream", "churn", "collect")],
     *[("python", style) for style in ("plain", "binary", "own", "big")],
+    ("pypy", "uncaught"),
     ("perl", "plain"),
 ]
 
@@ -110,7 +112,9 @@ async def probe(argv, given=b""):
 async def test_stuck_output_is_quoted_with_the_fix(command, language, style):
     found = await probe([*command(language), style])
     assert found.text == ("? 42" if style == "partial" else "? 42\n")
-    assert found.fix == flush_advice(language.removeprefix("static "))
+    assert found.fix == flush_advice(
+        {"static c++": "c++", "pypy": "python"}.get(language, language)
+    )
 
 
 @pytest.mark.asyncio
@@ -123,6 +127,11 @@ async def test_a_program_that_flushed_is_not_told_to(command, language, style):
 @pytest.mark.asyncio
 async def test_an_echo_of_the_input_is_not_stuck_output(command):
     assert await probe([*command("c++"), "echo flush"], b"12345\n") is None
+
+
+@pytest.mark.asyncio
+async def test_what_an_interrupt_handler_prints_is_not_stuck_output(command):
+    assert await probe([*command("pypy"), "flush"]) is None
 
 
 @pytest.mark.asyncio

@@ -6,6 +6,7 @@ its input is closed, and what then comes out counts only if a buffer held it bef
 
 import os
 import re
+import signal
 import struct
 import sys
 from collections.abc import Callable, Sequence
@@ -76,6 +77,9 @@ async def find_unflushed(
             if not memory.writes_to_peer(1):
                 continue
             spoken = _language_of(memory) or language
+            if os.path.basename(memory.executable).startswith("pypy"):
+                stuck = await _interrupt(pid, read_output)
+                return _evidence(stuck, spoken) if stuck else None
             if stuck := _read_buffers(memory, spoken):
                 return _evidence(stuck, spoken)
             if not java.runs_in(memory):  # it flushes nothing at exit
@@ -113,16 +117,34 @@ def _evidence(stuck: bytes, language: str | None) -> Unflushed:
     return Unflushed(stuck.decode("utf-8", "surrogateescape"), flush_advice(language))
 
 
+async def _interrupt(pid: int, read_output: Callable[[], bytes]) -> bytes:
+    """What PyPy flushes as it dies of an interrupt. If it catches that, nothing is known."""
+    with suppress(OSError):
+        os.kill(pid, signal.SIGINT)
+    await _wait_until(lambda: _wait_status(pid) is not None)
+    return read_output() if _wait_status(pid) == signal.SIGINT else b""
+
+
 async def _last_words(pids: Sequence[int], read_output: Callable[[], bytes]) -> bytes:
-    deadline = anyio.current_time() + _PATIENCE_S
-    while True:
-        over = anyio.current_time() > deadline or not any(map(_is_running, pids))
-        if (output := read_output()) or over:
-            return output
-        await anyio.sleep(_POLL_S)
+    output = bytearray()
+
+    def has_spoken() -> bool:
+        output.extend(read_output())
+        return bool(output) or None not in map(_wait_status, pids)
+
+    await _wait_until(has_spoken)
+    return bytes(output) + read_output()
 
 
-def _is_running(pid: int) -> bool:
-    with suppress(OSError), open(f"/proc/{pid}/stat", "rb") as stat:
-        return stat.read().rpartition(b") ")[2][:1] not in b"ZX"
-    return False
+async def _wait_until(condition: Callable[[], bool]) -> None:
+    with anyio.move_on_after(_PATIENCE_S):
+        while not condition():
+            await anyio.sleep(_POLL_S)
+
+
+def _wait_status(pid: int) -> int | None:
+    """How a process ended, without reaping it: None while it runs, and 0 if it is gone."""
+    with suppress(OSError, ValueError), open(f"/proc/{pid}/stat", "rb") as stat:
+        state, *_, status = stat.read().rpartition(b") ")[2].split()
+        return int(status) if state == b"Z" else None
+    return 0

@@ -15,7 +15,7 @@ _ENCODER = b"sun/nio/cs/StreamEncoder"
 _STREAM = b"java/io/BufferedOutputStream"
 _DESCRIPTOR = b"java/io/FileDescriptor"
 
-_HEAP_BUDGET = 96 * MB
+_HEAP_BUDGET = 64 * MB
 _HEAP_CEILING = 32 << 30  # what a compressed pointer can reach
 _NAME_IN_CLASS = 24
 _TEXT_IN_SYMBOL = 6
@@ -48,6 +48,8 @@ class _Heap:
             for class_id in classes:
                 for address in find([piece], struct.pack("<I", class_id), offset=8):
                     layers += self._layer(address)
+            if layers:  # a writer's layers are made together, and stay together
+                break
         return b"".join(stuck for _, stuck in sorted(layers))
 
     def _class_id(self, name: bytes) -> int:

@@ -14,7 +14,7 @@ _LINE_WRITER_CAPACITY = 1024
 _LINE_WRITER_IN_STDOUT = (16, 24, 32)  # after the lock, which has changed between releases
 
 # What each toolchain leaves in an executable. C++ and Rust programs link the C library too.
-_TRACES = {"rust": b"/rustc/", "go": b"Go build ID", "c++": b"St9exception", "c": b"libc"}
+_TRACES = {"rust": b"/rustc/", "go": b"runtime.goexit", "c++": b"St9exception", "c": b"libc"}
 
 
 def language_of(memory: Memory) -> str | None:

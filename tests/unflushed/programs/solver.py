@@ -33,4 +33,6 @@ with open(os.devnull, "w") as log:
             sys.stdout.flush()
         int(sys.stdin.readline())
     except BaseException:
+        if "uncaught" in mode:
+            raise
         print("? 42")
