@@ -1,0 +1,1 @@
+"""ICPC and Polygon packages, and programs that run without this library."""
