@@ -1,6 +1,7 @@
 """What a match leaves behind."""
 
 from dataclasses import dataclass, field
+from importlib import import_module
 from textwrap import indent
 from typing import Any
 
@@ -92,6 +93,10 @@ class Result:
                 if text.strip()
             )
         return escape("\n".join(parts), keep="\n\t")
+
+    def _repr_html_(self) -> str:
+        """For Jupyter. The import is by name because reports are a layer above this one."""
+        return str(import_module("interact.report.html.notebook").fragment("match", self))
 
     def __repr__(self) -> str:
         return f"<Result {self.verdict} queries={self.queries} message={self.message!r}>"

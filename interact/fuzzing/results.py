@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from dataclasses import dataclass, field
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -261,6 +262,10 @@ class Campaign:
             title = escape(f"{title}, seed={self.seed}")
             parts += [f"{failure}\n({title})" for failure in pair.failures] or [f"AC ({title})"]
         return "\n\n".join(parts)
+
+    def _repr_html_(self) -> str:
+        """For Jupyter. The import is by name because reports are a layer above this one."""
+        return str(import_module("interact.report.html.notebook").fragment("campaign", self))
 
     def __repr__(self) -> str:
         return f"<Campaign cases={self.cases} seed={self.seed} failures={len(self.failures)}>"

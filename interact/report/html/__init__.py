@@ -1,0 +1,88 @@
+"""A result as one self-contained page."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import TypeAlias
+
+from interact.core.errors import HarnessError, UsageError
+from interact.core.result import Result
+from interact.core.verdict import Verdict
+from interact.fuzzing.results import Campaign
+from interact.report.html.dialogue import fair_share
+
+Reportable: TypeAlias = Result | Iterable[Result] | Mapping[str, Result] | Campaign
+
+MAX_MATCHES = 2000  # shown in full in one page
+
+
+def write_report(outcome: Reportable, path: str | os.PathLike[str], *, title: str = "") -> None:
+    """Write the page of a match, matches (a mapping names them), a campaign or a package."""
+    from interact.report.html.rendering import render
+
+    target = check_report_path(path)
+    template, values = _page(outcome)
+    page = render(template, title=title, **values)
+    try:
+        target.write_text(page, encoding="utf-8")
+    except OSError as error:
+        raise HarnessError(f"cannot write the report {target}: {error.strerror}") from None
+
+
+def check_report_path(path: str | os.PathLike[str]) -> Path:
+    """Refuse a path that cannot be written, or where a report would replace someone's work."""
+    target = Path(path)
+    try:
+        fault = _fault(target)
+    except (OSError, ValueError) as error:
+        fault = getattr(error, "strerror", str(error))
+    if fault:
+        raise UsageError(f"cannot write the report {target}: {fault}")
+    return target
+
+
+def _fault(target: Path) -> str | None:
+    if target.is_dir():
+        return "it is a folder; name a file such as report.html"
+    if not target.parent.is_dir():
+        return f"there is no folder {target.parent}"
+    if not os.access(target if target.exists() else target.parent, os.W_OK):
+        return "permission denied"
+    if target.is_file() and target.suffix.lower() not in (".html", ".htm"):
+        with target.open("rb") as file:
+            start = file.read(200)
+        if start and b'<meta name="generator" content="interact">' not in start:
+            return "the file exists and is not a report; name one that ends in .html"
+    return None
+
+
+def _page(outcome: Reportable) -> tuple[str, dict[str, object]]:
+    if isinstance(outcome, Result):
+        return "match.html", {"result": outcome, "limit": fair_share([outcome])}
+    if isinstance(outcome, Campaign):
+        findings = [*outcome.failures, *(pair.worst for pair in outcome.pairs if pair.worst)]
+        limit = fair_share(finding.result for finding in findings)
+        return "campaign.html", {"campaign": outcome, "limit": limit}
+    named = _named(outcome)
+    if len(named) == 1:
+        return _page(named[0][1])
+    by_interest = sorted(range(len(named)), key=lambda at: named[at][1].verdict == Verdict.AC)
+    shown = [named[at] for at in sorted(by_interest[:MAX_MATCHES])]
+    counts = Counter(result.verdict for _, result in named)
+    limit = fair_share(result for _, result in shown)
+    return "matches.html", {"shown": shown, "counts": counts, "limit": limit}
+
+
+def _named(results: object) -> list[tuple[str, Result]]:
+    if isinstance(results, Mapping):
+        named = [(str(name), result) for name, result in results.items()]
+    else:
+        listed = results if isinstance(results, Iterable) else [results]
+        named = [(f"match {number}", result) for number, result in enumerate(listed, 1)]
+    for _, result in named:
+        if not isinstance(result, Result):
+            raise UsageError(
+                f"a report shows what run, fuzz or verify returns, not {type(result).__name__}"
+            )
+    return named

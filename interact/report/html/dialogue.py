@@ -1,0 +1,88 @@
+"""A transcript as the data from which the page's script draws it."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from interact.core.limits import MB
+from interact.core.recorder import gap_line
+from interact.core.result import Result
+from interact.core.text import escape, plural, shorten
+from interact.core.verdict import Verdict
+
+MAX_CHARACTERS = 32 * MB  # of dialogue in one page
+MAX_LINES = 500_000  # of one dialogue: browsers cap an element's height
+
+_REJECTIONS = (Verdict.WA, Verdict.PE, Verdict.QLE)
+
+
+def fair_share(results: Iterable[Result]) -> int:
+    """The length at which to cut each dialogue, so that short ones stay whole and all fit."""
+    sizes = sorted((len(str(result.transcript)) for result in results), reverse=True)
+    room = MAX_CHARACTERS
+    while sizes and sizes[-1] * len(sizes) <= room:
+        room -= sizes.pop()
+    return room // len(sizes) if sizes else MAX_CHARACTERS
+
+
+def dialogue_data(result: Result, limit: int) -> dict[str, Any]:
+    """``lines`` begin with their mark; ``gaps`` are the index and length of what is left out."""
+    lines: list[str] = []
+    gaps, passes = [], 1
+    for line in _within(str(result.transcript), limit):
+        if line[0] == "#":
+            gaps.append((len(lines), _lines_in(line)))
+            line = f"#{plural(_lines_in(line), 'line')} left out"
+        elif line[0] == "-":
+            passes += 1
+            line = "-next pass" if gaps else f"-pass {passes}"
+        lines.append(escape(line, keep="\t"))
+    reason = shorten(result.message.partition("\n")[0], 200) or result.verdict.meaning
+    return {
+        "lines": lines,
+        "gaps": gaps,
+        "total": len(lines) + sum(count - 1 for _, count in gaps),
+        "failed": _failed_line(result.verdict, lines),
+        "remark": escape(f"{result.verdict}: {reason}"),
+    }
+
+
+def _failed_line(verdict: Verdict, lines: list[str]) -> int | None:
+    """The solver's last line if the judge rejected it, else the place where the match stopped."""
+    if verdict == Verdict.AC:
+        return None
+    if verdict in _REJECTIONS:
+        for index in reversed(range(len(lines))):
+            if lines[index][0] == ">":
+                return index
+            if lines[index][0] != "<":
+                break
+    return len(lines) - 1
+
+
+def _within(text: str, limit: int) -> list[str]:
+    """The lines of a transcript, without its middle if it is too long."""
+    if len(text) > limit:
+        text = re.sub(
+            rf"(?m)^.{{{max(limit // 8, 200)},}}", lambda line: _cut(line[0], limit), text
+        )
+    if len(text) <= limit and text.count("\n") <= MAX_LINES:
+        return text.split("\n")[:-1]
+    *head, _ = text[: limit // 4].split("\n", MAX_LINES // 4)
+    start = sum(map(len, head)) + len(head)
+    rest = text[max(start, len(text) - limit * 3 // 4) :]
+    _, *tail, _ = rest.rsplit("\n", MAX_LINES * 3 // 4)
+    middle = text[start : len(text) - sum(map(len, tail)) - len(tail)]
+    left_out = middle.count("\n") + sum(
+        _lines_in(gap) - 1 for gap in re.findall("(?m)^#.*", middle)
+    )
+    return [*head, gap_line(left_out), *tail]
+
+
+def _cut(line: str, limit: int) -> str:
+    half = max(limit // 16, 100) - 25
+    return f"{line[:half]} [{plural(len(line) - 2 * half, 'character')} left out] {line[-half:]}"
+
+
+def _lines_in(gap: str) -> int:
+    return int(gap.split()[1])

@@ -1,0 +1,99 @@
+"""The template environment: what templates may call, and the escaping of all that they print."""
+
+import math
+from base64 import b64encode
+from decimal import Decimal
+from functools import cache
+from hashlib import sha256
+from importlib.resources import files
+from signal import Signals
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from interact.core.text import escape, plural, shorten
+from interact.core.verdict import Verdict
+from interact.report.html import charts
+from interact.report.html.dialogue import dialogue_data
+
+_TONES = {
+    Verdict.AC: "good",
+    **dict.fromkeys((Verdict.WA, Verdict.PE, Verdict.RTE), "bad"),
+    **dict.fromkeys((Verdict.QLE, Verdict.ILE, Verdict.TLE, Verdict.MLE, Verdict.OLE), "limit"),
+    **dict.fromkeys((Verdict.CE, Verdict.JE), "fault"),
+}
+
+
+def render(template: str, **values: object) -> str:
+    return _environment().get_template(template).render(values)
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        finalize=_printable,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(
+        tone=_TONES.__getitem__,
+        number=_number,
+        compact=_compact,
+        duration=_duration,
+        ending=_ending,
+        plural=plural,
+        shorten=shorten,
+    )
+    script = _static("dialogue.js", "page.js")
+    environment.globals.update(
+        style=_static("page.css", "dialogue.css"),
+        script=script,
+        script_hash=b64encode(sha256(script.encode()).digest()).decode(),
+        dialogue_data=dialogue_data,
+        histogram=charts.histogram,
+        queries_by_size=charts.queries_by_size,
+        inf=math.inf,
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    return environment
+
+
+def _static(*names: str) -> Markup:
+    folder = files(__package__) / "static"
+    return Markup("\n".join((folder / name).read_text("utf-8") for name in names))
+
+
+def _printable(value: object) -> object:
+    """Control codes, changes of direction and undecodable bytes are spelt out, as on a terminal."""
+    if isinstance(value, Markup):
+        return value
+    return escape(str(value).replace("\r\n", "\n"), keep="\n\t")
+
+
+def _number(value: float | None) -> str:
+    if value is None:
+        return "\N{EN DASH}"
+    if isinstance(value, int) or 100 <= abs(value) < 1e15:
+        return f"{round(value, 2):,}".removesuffix(".0")
+    return f"{value:.4g}"
+
+
+def _compact(value: int) -> str:
+    """A label that fits under a tick."""
+    for suffix, unit in (("", 1), ("k", 10**3), ("M", 10**6), ("G", 10**9)):
+        if abs(value) < (10_000 if unit == 1 else 1000 * unit):
+            return f"{value / unit:g}{suffix}"
+    return f"{Decimal(value).normalize():.3g}".replace("+", "")
+
+
+def _duration(seconds: float) -> str:
+    return f"{seconds * 1000:.3g} ms" if seconds < 0.9995 else f"{seconds:,.2f} s"
+
+
+def _ending(status: int) -> str:
+    if status >= 0:
+        return f"exit {status}"
+    return next((signal.name for signal in Signals if signal == -status), f"signal {-status}")

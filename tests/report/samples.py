@@ -1,0 +1,53 @@
+"""Results to show, in which every foreign text can be replaced."""
+
+from pathlib import Path
+
+from interact import Result, Transcript, Verdict
+from interact.core.result import Usage
+from interact.fuzzing.results import Campaign, Failure, PairResult, Worst
+
+HOSTILE = "</script></pre></title><!--\"'><img src=x onerror=alert(1)>{{7*7}}\x1b[2J\u202e\udcff"
+SHOWN = "</script></pre></title><!--\"'><img src=x onerror=alert(1)>{{7*7}}\\x1b[2J\\u202e\\xff"
+
+
+def dialogue(rounds):
+    return "<1000\n" + "".join(f">? {n}\n<reply {n}\n" for n in range(1, rounds + 1))
+
+
+def rejected(text="", transcript=None):
+    return Result(
+        verdict=Verdict.WA,
+        message=f"the number was 7{text}",
+        queries=3,
+        budget=10,
+        witness=f"witness{text}",
+        transcript=Transcript(transcript or f"{dialogue(3)}<{text}\n>! 8{text}\n<-1\n"),
+        traceback=f"traceback{text}",
+        solver=Usage(0.012, 0.03, 3.4, -11, f"solver's log{text}"),
+        judge=Usage(0.004, 0.03, 2.1, 1, f"judge's log{text}"),
+        test=f"1000 7{text}",
+        notes=(f"note{text}",),
+    )
+
+
+def accepted():
+    return Result(verdict=Verdict.AC, queries=2, transcript=Transcript(dialogue(2)))
+
+
+def campaign(text=""):
+    pairs = [PairResult(solver=f"{name}{text}", judge=f"fixed{text}", seed=1) for name in "ab"]
+    for size in range(1, 13):
+        pairs[0].count(Verdict.AC, size, size // 2, 10, None)
+        pairs[1].count(Verdict.AC if size <= 10 else Verdict.QLE, size, size, 10, 0.5)
+    pairs[0].worst = Worst(input=f"12{text}", result=accepted(), goal="maximize queries", value=6)
+    pairs[1].failures.append(
+        Failure(
+            input=f"11 1{text}",
+            original=f"12 5{text}",
+            result=rejected(text),
+            path=Path("failure.in"),
+            command=f"interact run --input failure.in{text}",
+            note=f"shrunk{text}",
+        )
+    )
+    return Campaign(seed=1, pairs=pairs, notes=[f"note{text}"])

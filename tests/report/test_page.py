@@ -1,0 +1,138 @@
+"""What goes into the page, and where it may be written."""
+
+import os
+from html.parser import HTMLParser
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from interact import HarnessError, Result, Transcript, UsageError, Verdict
+from interact.fuzzing.results import Campaign, PairResult
+from interact.report import html
+from interact.report.html import charts, dialogue, write_report
+from tests.report.samples import HOSTILE, SHOWN, accepted, campaign, rejected
+
+quick = settings(derandomize=True, deadline=None, max_examples=60, database=None)
+
+
+@pytest.mark.parametrize(
+    ("name", "reason"),
+    [(".", "it is a folder"), ("no/such.html", "there is no folder"), ("a" * 300, "too long")],
+)
+def test_a_bad_path_is_refused(tmp_path, name, reason):
+    with pytest.raises(UsageError, match=reason):
+        write_report(accepted(), tmp_path / name)
+
+
+def test_a_report_replaces_a_report_but_never_a_source_file(tmp_path):
+    (tmp_path / "sol.cpp").write_text("int main() {}")
+    with pytest.raises(UsageError, match="is not a report"):
+        write_report(accepted(), tmp_path / "sol.cpp")
+    assert (tmp_path / "sol.cpp").read_text() == "int main() {}"
+    write_report(accepted(), tmp_path / "page")
+    write_report(rejected(), tmp_path / "page")
+    assert "Wrong answer" in (tmp_path / "page").read_text("utf-8")
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+def test_a_full_disk_is_the_harness_s_failure():
+    with pytest.raises(HarnessError, match="No space left"):
+        write_report(accepted(), "/dev/full")
+
+
+@pytest.mark.parametrize("wrong", [None, "AC", [1]])
+def test_only_results_can_be_reported(tmp_path, wrong):
+    with pytest.raises(UsageError, match="what run, fuzz or verify returns"):
+        write_report(wrong, tmp_path / "report.html")
+
+
+@pytest.mark.parametrize(
+    ("outcome", "headline"),
+    [
+        ([], "0 of 0 matches"),
+        (Result(verdict=Verdict.CE), "Compile error"),
+        (Result(verdict=Verdict.QLE, queries=1, budget=0), "Query limit"),
+        (Result(verdict=Verdict.AC, queries=0.5, budget=float("inf")), "Accepted"),
+        (Campaign(seed=0, pairs=[PairResult(solver="s", judge="j", seed=0)]), "in 0 cases"),
+    ],
+)
+def test_results_with_little_in_them(tmp_path, outcome, headline):
+    write_report(outcome, tmp_path / "report.html")
+    assert headline in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_of_too_many_matches_the_failures_are_kept(tmp_path, monkeypatch):
+    monkeypatch.setattr(html, "MAX_MATCHES", 2)
+    write_report([accepted(), accepted(), accepted(), rejected()], tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert [f"match {n}<" in page for n in (1, 2, 3, 4)] == [True, False, False, True]
+    assert "Only 2 matches" in page
+
+
+@pytest.mark.parametrize(
+    ("verdict", "text", "failed"),
+    [
+        ("AC", ">a\n<b\n", None),
+        ("WA", ">a\n<b\n", 0),
+        ("ILE", ">a\n<b\n", 1),
+        ("PE", ">a\n---\n<b\n", 2),
+    ],
+)
+def test_which_line_failed(verdict, text, failed):
+    result = Result(verdict=Verdict(verdict), transcript=Transcript(text))
+    assert dialogue.dialogue_data(result, 1000)["failed"] == failed
+
+
+@quick
+@given(st.lists(st.integers(0, 3000), min_size=1, max_size=60), st.integers(2000, 20000))
+def test_a_cut_dialogue_keeps_its_end_and_its_length(lengths, limit):
+    text = "".join(f">{'x' * n}\n# 7 lines left out\n" for n in lengths) + ">end\n"
+    data = dialogue.dialogue_data(rejected(transcript=text), limit)
+    assert data["total"] == 8 * len(lengths) + 1
+    assert data["lines"][-1] == ">end"
+    assert sum(map(len, data["lines"])) <= limit + 30
+
+
+def test_short_dialogues_leave_their_room_to_long_ones(monkeypatch):
+    monkeypatch.setattr(dialogue, "MAX_CHARACTERS", 1000)
+    results = [rejected(transcript=">\n" * n) for n in (50, 5000, 5000)]
+    assert dialogue.fair_share(results) == 450
+
+
+@quick
+@given(
+    st.lists(st.tuples(st.integers(-(10**30), 10**30), st.integers(0, 10**9)), min_size=1),
+    st.none() | st.integers(0, 10**9),
+)
+def test_every_case_lies_within_the_charts(cases, budget):
+    pair = PairResult(solver="s", judge="j", seed=0)
+    for size, queries in cases:
+        pair.count(Verdict.AC, size, queries, budget, None)
+    chart = charts.histogram(pair)
+    assert sum(bar.count for bar in chart.bars) == len(cases)
+    assert all(0 <= chart.x.at(bar.low) <= chart.x.at(bar.high + 1) <= 100 for bar in chart.bars)
+    if curves := charts.queries_by_size([pair]):
+        for point in curves.series[0][1]:
+            assert 0 <= curves.x.at(point.size) <= 100 and 0 <= curves.y.at(point.most) <= 100
+
+
+class Fragment(HTMLParser):
+    def __init__(self, markup):
+        super().__init__()
+        self.tags, self.text = set(), ""
+        self.feed(markup)
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.add(tag)
+
+    def handle_data(self, data):
+        self.text += data
+
+
+@pytest.mark.parametrize("make", [rejected, campaign])
+def test_a_result_shows_itself_in_a_notebook(make):
+    fragment = Fragment(make(HOSTILE)._repr_html_())
+    assert f"the number was 7{SHOWN}" in fragment.text
+    assert f"! 8{SHOWN}" in fragment.text
+    assert not fragment.tags & {"script", "img", "style"}
