@@ -1,6 +1,7 @@
 """What ``verify`` finds out about a package."""
 
 from dataclasses import dataclass, field
+from importlib import import_module
 from typing import Any
 
 from interact.core.errors import VerdictError
@@ -87,3 +88,7 @@ class Verification:
             if entry.ok is False
         ]
         raise VerdictError(escape("\n".join(parts) or "no submission could be run", keep="\n\t"))
+
+    def _repr_html_(self) -> str:
+        """For Jupyter. The import is by name because reports are a layer above this one."""
+        return str(import_module("interact.report.html.notebook").fragment("package", self))

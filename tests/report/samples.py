@@ -4,6 +4,7 @@ from pathlib import Path
 
 from interact import Result, Transcript, Verdict
 from interact.core.result import Usage
+from interact.formats.verification import SubmissionResult, Verification
 from interact.fuzzing.results import Campaign, Failure, PairResult, Worst
 
 HOSTILE = "</script></pre></title><!--\"'><img src=x onerror=alert(1)>{{7*7}}\x1b[2J\u202e\udcff"
@@ -51,3 +52,41 @@ def campaign(text=""):
         )
     )
     return Campaign(seed=1, pairs=pairs, notes=[f"note{text}"])
+
+
+def package(text=""):
+    tests = [f"sample/1{text}", *(f"secret/{n:02}" for n in range(1, 12))]
+    passed = {test: accepted() for test in tests}
+    return Verification(
+        name=f"guess{text}",
+        format="ICPC legacy",
+        time_limit=1,
+        time_limit_origin="from problem.yaml",
+        memory_limit=1024,
+        tests=tests,
+        skipped_tests={f"sample/2{text}": f"it has no input{text}"},
+        submissions=[
+            SubmissionResult(
+                submission=f"accepted/good.cpp{text}",
+                expected="AC",
+                verdict=Verdict.AC,
+                ok=True,
+                test=tests[0],
+                results=passed,
+            ),
+            SubmissionResult(
+                submission=f"accepted/bad.py{text}",
+                expected="AC",
+                verdict=Verdict.WA,
+                ok=False,
+                message=f"expected AC, got WA{text}",
+                test=tests[2],
+                score=40,
+                group_scores={f"secret{text}": 40},
+                results=passed | {tests[2]: rejected(text), tests[5]: rejected(text)},
+            ),
+            SubmissionResult(
+                submission="accepted/a.kt", expected="AC", skipped=f"no kotlinc{text}"
+            ),
+        ],
+    )

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from interact.report.html import write_report
-from tests.report.samples import HOSTILE, SHOWN, accepted, campaign, dialogue, rejected
+from tests.report.samples import HOSTILE, SHOWN, accepted, campaign, dialogue, package, rejected
 
 playwright = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed")
 expect = playwright.expect
@@ -15,6 +15,7 @@ OUTCOMES = {
     "match": rejected,
     "matches": lambda text: {"first": accepted(), f"second{text}": rejected(text)},
     "campaign": campaign,
+    "package": package,
 }
 
 
@@ -123,6 +124,16 @@ def test_a_campaign_shows_counts_charts_and_failures(show):
     expect(page.locator(".by-size polyline")).to_have_count(2)
     expect(page.locator(".line.failed")).to_have_text("! 8")
     expect(page.locator(".command pre")).to_have_text("interact run --input failure.in")
+
+
+def test_a_package_is_a_grid_that_opens_at_the_unexpected_submission(show):
+    page = show(package())
+    cells = page.locator("tr.unexpected td.test")
+    expect(cells).to_have_text(["WA" if test in (2, 5) else "AC" for test in range(12)])
+    expect(page.locator(".choice:visible .line.failed")).to_have_text("! 8")
+    page.get_by_role("link", name="accepted/good.cpp").press("Enter")
+    expect(page.locator(".choice:visible h2")).to_contain_text("good.cpp")
+    expect(page.locator(".choice:visible .line")).to_have_count(5)
 
 
 @pytest.mark.parametrize("kind", OUTCOMES)

@@ -11,7 +11,7 @@ from interact import HarnessError, Result, Transcript, UsageError, Verdict
 from interact.fuzzing.results import Campaign, PairResult
 from interact.report import html
 from interact.report.html import charts, dialogue, write_report
-from tests.report.samples import HOSTILE, SHOWN, accepted, campaign, rejected
+from tests.report.samples import HOSTILE, SHOWN, accepted, campaign, package, rejected
 
 quick = settings(derandomize=True, deadline=None, max_examples=60, database=None)
 
@@ -136,3 +136,9 @@ def test_a_result_shows_itself_in_a_notebook(make):
     assert f"the number was 7{SHOWN}" in fragment.text
     assert f"! 8{SHOWN}" in fragment.text
     assert not fragment.tags & {"script", "img", "style"}
+
+
+def test_a_package_shows_itself_in_a_notebook():
+    fragment = Fragment(package(HOSTILE)._repr_html_())
+    assert f"accepted/bad.py{SHOWN}" in fragment.text and "unexpected" in fragment.text
+    assert "img" not in fragment.tags

@@ -9,10 +9,11 @@ from typing import TypeAlias
 from interact.core.errors import HarnessError, UsageError
 from interact.core.result import Result
 from interact.core.verdict import Verdict
+from interact.formats.verification import Verification
 from interact.fuzzing.results import Campaign
 from interact.report.html.dialogue import fair_share
 
-Reportable: TypeAlias = Result | Iterable[Result] | Mapping[str, Result] | Campaign
+Reportable: TypeAlias = Result | Iterable[Result] | Mapping[str, Result] | Campaign | Verification
 
 MAX_MATCHES = 2000  # shown in full in one page
 
@@ -64,6 +65,9 @@ def _page(outcome: Reportable) -> tuple[str, dict[str, object]]:
         findings = [*outcome.failures, *(pair.worst for pair in outcome.pairs if pair.worst)]
         limit = fair_share(finding.result for finding in findings)
         return "campaign.html", {"campaign": outcome, "limit": limit}
+    if isinstance(outcome, Verification):
+        limit = fair_share(r for entry in outcome.submissions for r in entry.results.values())
+        return "package.html", {"package": outcome, "limit": limit}
     named = _named(outcome)
     if len(named) == 1:
         return _page(named[0][1])
