@@ -1,0 +1,208 @@
+"""A ``random.Random`` whose every method comes down to recorded integer draws.
+
+A draw is a value within a span. Whatever values are fed back, each method still returns something
+that the real one could have, so a test made from edited draws is as valid as any other.
+"""
+
+import math
+from collections.abc import Iterable, MutableSequence, Sequence
+from bisect import bisect
+from itertools import accumulate, pairwise
+from operator import index
+from random import Random
+from typing import Any, TypeAlias, TypeVar
+
+T = TypeVar("T")
+Span: TypeAlias = tuple[int, int]  # both ends included
+
+FRACTION: Span = (0, 2**53 - 1)  # random(), in units of 2**-53
+
+
+def simplest(span: Span) -> int:
+    """The value that a draw shrinks toward."""
+    return min(max(span[0], 0), span[1])
+
+
+class Draws(Random):
+    """Subclasses say where the values come from: ``integer``, ``distinct`` and ``weighted``."""
+
+    def __init__(self) -> None:
+        # Random.__init__ would seed from the operating system, at the cost of a whole tiny match.
+        self.gauss_next = None
+        self.values: list[int] = []
+        self.spans: list[Span] = []
+
+    def integer(self, lo: int, hi: int) -> int:
+        """Record and return a value in ``lo..hi``."""
+        raise NotImplementedError
+
+    def distinct(self, count: int, among: int) -> list[int]:
+        """Record and return ``count`` different values below ``among``."""
+        raise NotImplementedError
+
+    def weighted(self, totals: Sequence[float]) -> int:
+        """Record and return an index whose weight, given as running totals, is above zero."""
+        raise NotImplementedError
+
+    def random(self) -> float:
+        return self.integer(*FRACTION) / 2**53
+
+    def getrandbits(self, k: int, /) -> int:
+        if index(k) < 0:
+            raise ValueError("number of bits must be non-negative")
+        return self.integer(0, (1 << index(k)) - 1)
+
+    def randbytes(self, n: int) -> bytes:
+        if n < 0:
+            raise ValueError("number of bytes must be non-negative")
+        return bytes([self.integer(0, 255) for _ in range(n)])
+
+    def _randbelow(self, n: int) -> int:
+        # What the inherited randrange and choice call, after they have checked their arguments.
+        return self.integer(0, n - 1)
+
+    def randint(self, a: int, b: int) -> int:
+        if type(a) is int and type(b) is int and a <= b:
+            return self.integer(a, b)
+        return super().randint(a, b)
+
+    def randrange(self, start: int, stop: int | None = None, step: int = 1) -> int:
+        if type(start) is int and type(stop) is int and start < stop and step == 1:
+            return self.integer(start, stop - 1)
+        return super().randrange(start, stop, step)
+
+    def shuffle(self, x: MutableSequence[Any]) -> None:
+        before = [x[i] for i in range(len(x))] if type(x) is not list else x.copy()
+        for place, source in enumerate(self.distinct(len(x), len(x))):
+            x[place] = before[source]
+
+    def sample(
+        self, population: Sequence[T], k: int, *, counts: Iterable[int] | None = None
+    ) -> list[T]:
+        # With counts, the inherited method calls this one; otherwise it raises the usual error.
+        if counts is not None or not isinstance(population, Sequence):
+            return super().sample(population, k, counts=counts)
+        if not 0 <= index(k) <= len(population):
+            raise ValueError("Sample larger than population or is negative")
+        return [population[i] for i in self.distinct(index(k), len(population))]
+
+    def choices(  # type: ignore[override]
+        self,
+        population: Sequence[T],
+        weights: Sequence[float] | None = None,
+        *,
+        cum_weights: Sequence[float] | None = None,
+        k: int = 1,
+    ) -> list[T]:
+        last = len(population) - 1
+        if last >= 0 and weights is None and cum_weights is None:
+            return [population[self.integer(0, last)] for _ in range(k)]
+        if (
+            last >= 0
+            and not isinstance(weights, int)
+            and (weights is None) != (cum_weights is None)
+        ):
+            totals = list(accumulate(weights) if cum_weights is None else cum_weights)  # type: ignore[arg-type]
+            if len(totals) == last + 1 and 0 < totals[-1] < math.inf:
+                return [population[self.weighted(totals)] for _ in range(k)]
+        return super().choices(population, weights, cum_weights=cum_weights, k=k)  # an error
+
+    def gauss(self, mu: float = 0.0, sigma: float = 1.0) -> float:
+        """One draw for the distance from the mean and one for the side, so both shrink."""
+        from statistics import NormalDist
+
+        distance = -NormalDist().inv_cdf((1 - self.random()) / 2)
+        return mu + sigma * (-distance if self.integer(0, 1) else distance)
+
+    normalvariate = gauss
+
+    def seed(self, a: Any = None, version: int = 2) -> None:
+        self._hand_over().seed(self.integer(0, 2**64 - 1) if a is None else a, version)
+
+    def getstate(self) -> tuple[Any, ...]:
+        self.seed()
+        return self.getstate()
+
+    def setstate(self, state: tuple[Any, ...]) -> None:
+        self._hand_over().setstate(state)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Random, (), self.getstate()
+
+    def _hand_over(self) -> Random:
+        """A generator that sets or keeps the state expects a plain stream from there on."""
+        plain = Random(0)
+        vars(self).update({name: getattr(plain, name) for name in dir(plain) if name[0] != "_"})
+        return plain
+
+
+def possible(totals: Sequence[float]) -> list[int]:
+    """The indices that have some weight."""
+    return [i for i, (before, after) in enumerate(pairwise([0, *totals])) if after > before]
+
+
+class Overrun(BaseException):
+    """Edited draws sent a generator into a loop. ``except Exception`` must not swallow this."""
+
+
+class Replay(Draws):
+    """Feeds back a list of values, each moved into its span.
+
+    For a ``None``, and past the end, it takes from ``filler``, or else the simplest value.
+    """
+
+    def __init__(
+        self, given: Sequence[int | None], limit: int, filler: Draws | None = None
+    ) -> None:
+        super().__init__()
+        self._given = given
+        self._limit = limit
+        self._filler = filler
+
+    def integer(self, lo: int, hi: int) -> int:
+        value = self._next(1)[0]
+        if value is None:
+            value = 0 if self._filler is None else self._filler.integer(lo, hi)
+        value = lo if value < lo else hi if value > hi else value
+        self.values.append(value)
+        self.spans.append((lo, hi))
+        return value
+
+    def distinct(self, count: int, among: int) -> list[int]:
+        given = self._next(count)
+        spare = [0] * count
+        if self._filler is not None and None in given:
+            spare = self._filler.distinct(count, among)
+        values = _pull_apart([spare[i] if v is None else v for i, v in enumerate(given)], among)
+        self.values += values
+        self.spans += [(0, among - 1)] * count
+        return values
+
+    def weighted(self, totals: Sequence[float]) -> int:
+        value = self._next(1)[0]
+        if value is None:
+            value = 0 if self._filler is None else self._filler.weighted(totals)
+        allowed = possible(totals)
+        value = allowed[max(bisect(allowed, value) - 1, 0)]
+        self.values.append(value)
+        self.spans.append((0, len(totals) - 1))
+        return value
+
+    def _next(self, count: int) -> list[int | None]:
+        start = len(self.values)
+        if start + count > self._limit:
+            raise Overrun
+        given = list(self._given[start : start + count])
+        return given if len(given) == count else given + [None] * (count - len(given))
+
+
+def _pull_apart(values: list[int], among: int) -> list[int]:
+    """Make the values differ and fit, keeping their order of size. Equal ones end up ascending.
+
+    So dropping one item of a shuffle leaves the others in the order that they had.
+    """
+    floor = 0
+    for rank, i in enumerate(sorted(range(len(values)), key=values.__getitem__)):
+        values[i] = min(max(values[i], floor), among - len(values) + rank)
+        floor = values[i] + 1
+    return values

@@ -1,0 +1,41 @@
+"""Tell one kind of failure from another, whatever numbers its message holds."""
+
+import re
+from typing import NamedTuple
+
+from interact.core.result import Result
+from interact.core.verdict import Verdict
+
+_FRAME = re.compile(r'(?m)^[ |]*File "(?:.*[/\\])?(.+)", line (\d+)')
+_EXCEPTION = re.compile(r"(?m)^[ |]*(?:\w+\.)*(\w*(?:Error|Exception|Exit|Input|Iteration))\b")
+_PLACE = re.compile(r"^(?:case|query|line|after|at the start)\b[^:]*: ")
+_QUOTED = re.compile(r""""[^"]*"(?: \([\d,]+ characters\))?|(?<!\w)'[^']*'""")
+_WORD = re.compile(r"\b[A-Za-z][a-z]{2,}\b")
+_GRAMMAR = {"are", "was", "were", "has", "have", "case", "query", "line", "token"}
+
+
+class Kind(NamedTuple):
+    verdict: Verdict
+    detail: str = ""
+
+
+def kind_of(result: Result) -> Kind:
+    """A crash is known by where it happened, a rejection by its wording, a limit by its verdict."""
+    if result.verdict in (Verdict.RTE, Verdict.JE):
+        side = result.solver if result.verdict == Verdict.RTE else result.judge
+        return Kind(result.verdict, _crash(result.traceback or side.stderr or "", side.exit))
+    if result.verdict in (Verdict.WA, Verdict.PE):
+        return Kind(result.verdict, _wording(result.message, result.test or ""))
+    return Kind(result.verdict)
+
+
+def _crash(story: str, status: int | None) -> str:
+    exception = _EXCEPTION.findall(story)[-1:]
+    frame = _FRAME.findall(story)[-1:] if exception != ["RecursionError"] else []
+    return f"{status} {exception} {frame}"
+
+
+def _wording(message: str, test: str) -> str:
+    prose = _QUOTED.sub("", _PLACE.sub("", message[:1000]))
+    words = {word.lower() for word in set(_WORD.findall(prose)) - set(test[:10_000].split())}
+    return " ".join(sorted({word.removesuffix("s") for word in words - _GRAMMAR}))

@@ -1,0 +1,82 @@
+"""The state of shrinking: the smallest failing sample so far, and the budget that is left."""
+
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from itertools import count
+
+from interact.fuzzing.draws import Draws
+from interact.fuzzing.fresh import Fresh
+from interact.fuzzing.generators import FunctionGenerator, Sample
+from interact.fuzzing.ordering import rank, weigh
+
+# Work is counted, not timed, so that every machine ends on the same test. The clock is a backstop.
+_MATCH_WORK = 150_000  # a match costs 20, and 1 for each of its test's first 200 items
+_REPLAY_WORK = 4_000_000  # a run of the generator costs 20, and 1 for each draw
+
+
+class OutOfBudget(Exception):
+    """Shrinking must stop. ``str()`` says what ran out."""
+
+
+class Shrinker:
+    """Passes offer it edited draws; it keeps those that make a smaller test that still fails."""
+
+    def __init__(
+        self,
+        generator: FunctionGenerator,
+        start: Sample,
+        still_fails: Callable[[str], Awaitable[bool]],
+        seconds: float,
+    ) -> None:
+        self.best = start
+        self._rank = rank(start)
+        self._generator = generator
+        self._still_fails = still_fails
+        self._deadline = time.monotonic() + seconds
+        self._refused: set[int] = set()  # hashes of tests
+        self._match_work = self._replay_work = 0
+        self._fillers = count(1)
+
+    @property
+    def items(self) -> int:
+        return self._rank[0].items
+
+    def filler(self) -> Draws:
+        """New random draws, the same on every run."""
+        return Fresh(0, next(self._fillers))
+
+    def edited(self, changes: dict[int, int]) -> list[int]:
+        values = self.best.values.copy()
+        for place, value in changes.items():
+            if place < len(values):
+                values[place] = value
+        return values
+
+    def preview(self, values: Sequence[int | None], filler: Draws | None = None) -> Sample | None:
+        """What the draws make, without a match."""
+        if time.monotonic() > self._deadline:
+            raise OutOfBudget("time")
+        if self._replay_work > _REPLAY_WORK:
+            raise OutOfBudget("tries")
+        sample = self._generator.replay(values, filler)
+        self._replay_work += 20 + len(values if sample is None else sample.values)
+        return sample
+
+    async def attempt(self, values: Sequence[int | None], filler: Draws | None = None) -> bool:
+        """Whether these draws became the best."""
+        return await self.consider(self.preview(values, filler))
+
+    async def consider(self, sample: Sample | None) -> bool:
+        if sample is None or hash(sample.test) in self._refused:
+            return False
+        if weigh(sample.test) > self._rank[0] or (new_rank := rank(sample)) >= self._rank:
+            return False
+        if sample.test != self.best.test:
+            if self._match_work > _MATCH_WORK:
+                raise OutOfBudget("tries")
+            self._match_work += 20 + min(new_rank[0].items, 200)
+            if not (self._generator.is_valid(sample.test) and await self._still_fails(sample.test)):
+                self._refused.add(hash(sample.test))
+                return False
+        self.best, self._rank = sample, new_rank
+        return True
