@@ -3,13 +3,13 @@
 from interact import Problem
 from judges.find_array.generator import generate
 from judges.find_array.rules import SIZES, fixed, parse, show
-from strategies.find_array import textbook
+from strategies.find_array import best, textbook
 
 problem = Problem(
     "find-array",
     summary="Recover distinct numbers from their shuffled pairwise differences",
     judges={"fixed": fixed},
-    solvers={"textbook": textbook.solve, "best": textbook.solve},
+    solvers={"textbook": textbook.solve, "best": best.solve},
     generate=generate,
     parse=parse,
     show=show,

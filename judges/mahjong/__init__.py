@@ -3,13 +3,13 @@
 from interact import Problem
 from judges.mahjong.generator import every_test, generate
 from judges.mahjong.rules import SIZES, fixed, parse, show
-from strategies.mahjong import textbook
+from strategies.mahjong import best, textbook
 
 problem = Problem(
     "mahjong",
     summary="Count hidden tiles by adding tiles and watching triplets and straights",
     judges={"fixed": fixed},
-    solvers={"textbook": textbook.solve, "best": textbook.solve},
+    solvers={"textbook": textbook.solve, "best": best.solve},
     generate=generate,
     parse=parse,
     show=show,

@@ -3,13 +3,13 @@
 from interact import Problem
 from judges.majority.generator import every_test, generate
 from judges.majority.rules import SIZES, fixed, parse, show
-from strategies.majority import textbook
+from strategies.majority import best, textbook
 
 problem = Problem(
     "majority",
     summary="Colour 2N balls by asking which colour is commoner among N of them",
     judges={"fixed": fixed},
-    solvers={"textbook": textbook.solve, "best": textbook.solve},
+    solvers={"textbook": textbook.solve, "best": best.solve},
     generate=generate,
     parse=parse,
     show=show,

@@ -19,3 +19,12 @@ async def ask_differences(ch: Channel, positions: Sequence[int]) -> list[int]:
         return []
     await ch.send(2, k, [position + 1 for position in positions])
     return await ch.read_ints(k * (k - 1) // 2)
+
+
+async def ask_values(ch: Channel, n: int) -> list[int]:
+    return [await ask_value(ch, position) for position in range(n)]
+
+
+def with_bit(codes: Sequence[int], bit: int) -> list[int]:
+    """The positions whose code has the bit."""
+    return [position for position, code in enumerate(codes) if code >> bit & 1]

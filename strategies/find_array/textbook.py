@@ -1,10 +1,10 @@
 """Find-array in at most 27 queries.
 
-The largest difference over all positions (1 query) spans the two extremes, and a binary search
-(8) finds a position that holds one: the pivot. Number the other positions from 1. For each bit of
-that number, ask the positions that have it, with and without the pivot (16): what is left over is
-their distances from the pivot. Those are distinct, so the bits under which a distance turns up
-spell its position. Two values (2) fix the shift and the direction.
+Give each position a code, its number, and ask for each bit's set of positions (8 queries). The
+largest difference over all positions (1) spans the two extremes, and a binary search (8) finds a
+position that holds one: the pivot. Ask for each set again with the pivot put in or taken out (8):
+the two replies differ by the members' distances from the pivot. Those are distinct, so the bits
+under which a distance turns up spell its position. Two values (2) fix the shift and the direction.
 """
 
 from __future__ import annotations
@@ -12,7 +12,7 @@ from __future__ import annotations
 from collections import Counter
 
 from interact import Channel
-from strategies.find_array.queries import ask_differences, ask_value
+from strategies.find_array.queries import ask_differences, ask_value, ask_values, with_bit
 
 _FEW = 16  # up to here, asking for each value takes no more queries
 
@@ -20,13 +20,27 @@ _FEW = 16  # up to here, asking for each value takes no more queries
 async def solve(ch: Channel) -> None:
     n = await ch.read_int()
     if n <= _FEW:
-        await ch.send(3, [await ask_value(ch, position) for position in range(n)])
+        await ch.send(3, await ask_values(ch, n))
         return
+    codes = list(range(1, n + 1))
+    replies = [await ask_differences(ch, with_bit(codes, bit)) for bit in range(n.bit_length())]
+    await ch.send(3, await finish(ch, codes, replies))
+
+
+async def finish(ch: Channel, codes: list[int], replies: list[list[int]]) -> list[int]:
+    """The array, in 19 more queries, given distinct codes above 0 and each bit's differences."""
+    n = len(codes)
     pivot = await _find_extreme(ch, n)
-    distances = await _find_distances(ch, n, pivot)
+    code_at: Counter[int] = Counter({0: codes[pivot]})  # by distance from the pivot
+    for bit, reply in enumerate(replies):
+        toggled = sorted(set(with_bit(codes, bit)) ^ {pivot})
+        fewer, more = sorted([reply, await ask_differences(ch, toggled)], key=len)
+        for distance in Counter(more) - Counter(fewer):
+            code_at[distance] += 1 << bit
+    distance_of = {code: distance for distance, code in code_at.items()}
     origin = await ask_value(ch, pivot)
     direction = 1 if await ask_value(ch, (pivot + 1) % n) > origin else -1
-    await ch.send(3, [origin + direction * distance for distance in distances])
+    return [origin + direction * distance_of[code] for code in codes]
 
 
 async def _find_extreme(ch: Channel, n: int) -> int:
@@ -40,17 +54,3 @@ async def _find_extreme(ch: Channel, n: int) -> int:
         else:
             short = length
     return enough - 1
-
-
-async def _find_distances(ch: Channel, n: int, pivot: int) -> list[int]:
-    others = [position for position in range(n) if position != pivot]
-    numbers: Counter[int] = Counter()
-    for bit in range(len(others).bit_length()):
-        members = [position for number, position in enumerate(others, 1) if number >> bit & 1]
-        with_pivot = Counter(await ask_differences(ch, [*members, pivot]))
-        for distance in with_pivot - Counter(await ask_differences(ch, members)):
-            numbers[distance] += 1 << bit
-    distances = [0] * n
-    for distance, number in numbers.items():
-        distances[others[number - 1]] = distance
-    return distances

@@ -8,23 +8,16 @@ the N-1 balls that neither holds. A balanced set plus one more ball has that bal
 from __future__ import annotations
 
 from interact import Channel
+from strategies.majority.crossing import balanced_sets, find_crossing
 
 
 async def solve(ch: Channel) -> None:
     n = await ch.read_int()
-    balls = list(range(1, 2 * n + 1))
-    first = await ch.query("?", balls[:n])
-    lo, hi = 0, n  # the window that starts at lo is like the first; the one at hi is not
-    while hi - lo > 1:
-        mid = (lo + hi) // 2
-        if await ch.query("?", balls[mid : mid + n]) == first:
-            lo = mid
-        else:
-            hi = mid
-
-    colours = {balls[lo]: first, balls[lo + n]: "Blue" if first == "Red" else "Red"}
-    inside, outside = balls[hi : lo + n], balls[:lo] + balls[hi + n :]
+    first, intervals = await find_crossing(ch, n)
+    crossing, _ = intervals[-1]
+    colours = {crossing + 1: first, crossing + n + 1: "Blue" if first == "Red" else "Red"}
+    inside, outside = balanced_sets(n, crossing)
     for unknown, balanced in (inside, outside), (outside, inside):
         for ball in unknown:
             colours[ball] = await ch.query("?", balanced, ball)
-    await ch.send("!", "".join([colours[ball][0] for ball in balls]))
+    await ch.send("!", "".join([colours[ball][0] for ball in range(1, 2 * n + 1)]))

@@ -1,0 +1,156 @@
+"""What the replies of a mahjong match say about the hand: every start of it that fits them all."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from math import comb, isqrt
+
+# Lists here have two empty places on each side, so that every value has four neighbours.
+_PAD = 2
+
+
+class Ledger:
+    """Decodes the hand from the left, for as long as some reply bears on the next count.
+
+    Adding x gains C(c, 2) triplets and ab + bd + de straights, where a, b, c, d, e are the counts
+    of x-2 ... x+2 at that moment. Only what contradicts a reply is ever ruled out.
+    """
+
+    def __init__(self, n: int, triplets: int, straights: int) -> None:
+        self.n = n
+        self.queries = 0
+        self.known = 0  # the counts of 1..known are certain
+        self._opening = self._totals = triplets, straights
+        counts = [a for a in range(n + 1) if 0 <= triplets - comb(a, 3) <= (n - 1) * comb(n, 3)]
+        nothing = [range(1)] * _PAD
+        self._bounds = nothing + [range(counts[0], counts[-1] + 1)] * n + nothing
+        self._added = [0] * len(self._bounds)
+        # For each add at a place: its straights, and the tiles added to a, b, d and e before it.
+        self._gains: list[list[tuple[int, ...]]] = [[] for _ in self._bounds]
+        self._doubts = [0] * len(self._bounds)
+        self._starts: list[tuple[int, ...]] = [(0,) * _PAD]
+        self._decode()
+
+    @property
+    def reach(self) -> int:
+        """The starts that fit give counts for 1..reach."""
+        return min(self.n, len(self._starts[0]) - _PAD)
+
+    @property
+    def fits(self) -> int:
+        """How many starts fit."""
+        return len(self._starts)
+
+    @property
+    def doubt(self) -> int:
+        """At most this many adds, each of the first uncertain value, make 1..reach certain."""
+        return sum(self._doubts[_place(self.known + 1) : _place(self.reach + 1)])
+
+    def hand(self) -> tuple[int, ...]:
+        """The certain counts, as they were at the start."""
+        return self._starts[0][_PAD : _PAD + self.known]
+
+    def least(self, x: int) -> int:
+        """The fewest tiles of x, at most ``reach``, that there can be now."""
+        place = _place(x)
+        return min([start[place] for start in self._starts]) + self._added[place]
+
+    def last_uncertain(self) -> int:
+        """The last value on which the starts that fit differ. There must be two of them."""
+        x = self.reach
+        while len({start[_place(x)] for start in self._starts}) == 1:
+            x -= 1
+        return x
+
+    def record(self, x: int, triplets: int, straights: int) -> None:
+        """Take in the reply to adding x."""
+        place, added = _place(x), self._added
+        pairs, gain = triplets - self._totals[0], straights - self._totals[1]
+        self._totals = triplets, straights
+        self.queries += 1
+        most = (1 + isqrt(1 + 8 * pairs)) // 2 - added[place]
+        self._bounds[place] = range(most if pairs else 0, most + 1)
+        a, b, _, d, e = added[place - 2 : place + 3]
+        self._gains[place].append((gain, a, b, d, e))
+        added[place] += 1
+        unaffected = max(_PAD, place - 1)
+        self._starts = list(dict.fromkeys([start[:unaffected] for start in self._starts]))
+        self._decode()
+
+    def _decode(self) -> None:
+        while len(self._starts[0]) < len(self._bounds) and self._lengthen():
+            if not self._starts:
+                raise ValueError("no hand fits the judge's replies")
+        if self.reach == self.n and self.fits > 1:
+            self._starts = [start for start in self._starts if _totals(start) == self._opening]
+        first, last = self._starts[0], self._starts[-1]  # they are in ascending order
+        while self.known < self.reach and first[_PAD + self.known] == last[_PAD + self.known]:
+            self.known += 1
+
+    def _lengthen(self) -> bool:
+        """Give each start its next count, unless for one of them nothing is known about it."""
+        place = len(self._starts[0])
+        longer = []
+        doubt = 0
+        for start in self._starts:
+            options = self._options(start, place)
+            if options is None:
+                return False
+            for count in options:
+                longer.append((*start, count))
+            if len(options) > 1 and doubt < 2:
+                # Triplets tell 0 from 1 only at the second add.
+                doubt = 2 if options[1] == 1 and not self._added[place] else 1
+        self._starts, self._doubts[place] = longer, doubt
+        return True
+
+    def _options(self, start: tuple[int, ...], place: int) -> Sequence[int] | None:
+        """The counts that can follow a start, ascending. None if no reply narrows them."""
+        options: Sequence[int] = self._bounds[place]
+        narrowed = len(options) == 1 or self._added[place] > 0
+
+        for gain, a, b, d, e in self._gains[place - 2]:  # it is e: one solution at most
+            b += start[-3]
+            d += start[-1]
+            rest = gain - b * (a + start[-4] + d)
+            if d and rest % d == 0 and rest // d - e in options:
+                options, narrowed = [rest // d - e], True
+            elif d or rest:
+                return ()
+
+        for gain, a, b, d, e in self._gains[place - 1]:  # it is d, a factor of d (b + e)
+            b += start[-2]
+            rest = gain - b * (a + start[-3])
+            beyond = self._bounds[place + 1]
+            lo, hi = b + e + beyond[0], b + e + beyond[-1]
+            if rest or lo:
+                factors = _factors(rest, lo, hi, self.n + d)
+                options, narrowed = [f - d for f in factors if f - d in options], True
+
+        if not narrowed and all(self._added[place + 1 : place + 4]):
+            for gain, a, _, d, e in self._gains[place + 1]:  # it is b; d and e are nearly known
+                if d:
+                    solutions = [
+                        divmod(gain - (d + i) * (e + j), a + start[-1] + d + i)
+                        for i in self._bounds[place + 2]
+                        for j in self._bounds[place + 3]
+                    ]
+                    return sorted({b for b, left in solutions if not left and b in options})
+        return options if narrowed else None
+
+
+def _factors(product: int, lo: int, hi: int, most: int) -> list[int]:
+    """The numbers up to ``most`` that give the product with a positive one in ``lo..hi``."""
+    if product <= 0 or hi == 0:
+        return [] if product else [0]
+    within = range(-(-product // hi), min(product // max(lo, 1), most) + 1)
+    return [factor for factor in within if product % factor == 0]
+
+
+def _place(x: int) -> int:
+    return x - 1 + _PAD
+
+
+def _totals(hand: Sequence[int]) -> tuple[int, int]:
+    straights = sum([hand[i] * hand[i + 1] * hand[i + 2] for i in range(len(hand) - 2)])
+    return sum([comb(count, 3) for count in hand]), straights
