@@ -1,6 +1,7 @@
 """Find the Array (SEERC 2019)."""
 
 from interact import Problem
+from judges.find_array.adversary import adaptive
 from judges.find_array.generator import generate
 from judges.find_array.rules import SIZES, fixed, parse, show
 from strategies.find_array import best, textbook
@@ -8,7 +9,7 @@ from strategies.find_array import best, textbook
 problem = Problem(
     "find-array",
     summary="Recover distinct numbers from their shuffled pairwise differences",
-    judges={"fixed": fixed},
+    judges={"fixed": fixed, "adaptive": adaptive},
     solvers={"textbook": textbook.solve, "best": best.solve},
     generate=generate,
     parse=parse,

@@ -67,8 +67,13 @@ async def _read_positions(ch: JudgeChannel, n: int) -> list[int]:
     return positions
 
 
+def differences(values: Iterable[int]) -> list[int]:
+    """Ascending."""
+    return sorted([high - low for low, high in combinations(sorted(values), 2)])
+
+
 def _shuffled_differences(values: Iterable[int]) -> list[int]:
     # The order depends on the differences alone, so it repeats, and can tell nothing more.
-    differences = sorted([high - low for low, high in combinations(sorted(values), 2)])
-    Random(sum(differences)).shuffle(differences)
-    return differences
+    reply = differences(values)
+    Random(sum(reply)).shuffle(reply)
+    return reply

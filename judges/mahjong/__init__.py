@@ -1,6 +1,7 @@
 """Yui and Mahjong Set (Codeforces 1336D)."""
 
 from interact import Problem
+from judges.mahjong.adversary import adaptive
 from judges.mahjong.generator import every_test, generate
 from judges.mahjong.rules import SIZES, fixed, parse, show
 from strategies.mahjong import best, textbook
@@ -8,7 +9,7 @@ from strategies.mahjong import best, textbook
 problem = Problem(
     "mahjong",
     summary="Count hidden tiles by adding tiles and watching triplets and straights",
-    judges={"fixed": fixed},
+    judges={"fixed": fixed, "adaptive": adaptive},
     solvers={"textbook": textbook.solve, "best": best.solve},
     generate=generate,
     parse=parse,

@@ -1,6 +1,7 @@
 """Majority of Balls (DDCC 2020 qualifier, problem E)."""
 
 from interact import Problem
+from judges.majority.adversary import adaptive
 from judges.majority.generator import every_test, generate
 from judges.majority.rules import SIZES, fixed, parse, show
 from strategies.majority import best, textbook
@@ -8,7 +9,7 @@ from strategies.majority import best, textbook
 problem = Problem(
     "majority",
     summary="Colour 2N balls by asking which colour is commoner among N of them",
-    judges={"fixed": fixed},
+    judges={"fixed": fixed, "adaptive": adaptive},
     solvers={"textbook": textbook.solve, "best": best.solve},
     generate=generate,
     parse=parse,

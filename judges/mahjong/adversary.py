@@ -1,0 +1,109 @@
+"""The adaptive judge of mahjong, which is exact at every size.
+
+It opens with no triplets and no straights, where replies say least. The hands that fit are those
+with no count above 2 and no three values in a row. A reply to ``+ x`` depends only on the window of
+five counts around x, so the hands can be counted along the chain of windows without being listed.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from functools import cache
+from itertools import product
+from math import comb
+from random import Random
+from typing import TypeAlias
+
+from interact import JudgeChannel
+from judges.checks import check_array
+from judges.mahjong.rules import Hand, converse, show
+
+Window: TypeAlias = tuple[int, ...]
+Ways: TypeAlias = dict[Window, int]  # for the four counts that a window shares with its neighbour
+
+
+async def adaptive(ch: JudgeChannel, hand: Hand) -> None:
+    """Give the reply that most of the hands left share, and accept only the last of them."""
+    hands = _Hands(len(hand), ch.rng)
+    answer = None
+    try:
+        answer = await converse(ch, len(hand), (0, 0), hands.add)
+    finally:
+        witness = hands.other_than(answer)
+        ch.set_witness(show(witness))
+    check_array(answer, witness)
+
+
+@cache
+def _quiet_windows() -> list[Window]:
+    windows = product(range(3), repeat=5)
+    return [w for w in windows if not any(all(w[i : i + 3]) for i in range(3))]
+
+
+class _Hands:
+    """Values count from 0 here."""
+
+    def __init__(self, n: int, rng: Random) -> None:
+        self._n = n
+        self._rng = rng
+        self._added: Counter[int] = Counter()
+        self._totals = 0, 0
+        self._windows = [_quiet_windows()] * n
+        for x in {0, 1, n - 2, n - 1}:
+            outside = [i for i in range(5) if not 0 <= x - 2 + i < n]
+            self._windows[x] = [w for w in self._windows[x] if not any(w[i] for i in outside)]
+        # The ways to choose the first k windows, and the last k, as far as they are up to date.
+        anything = dict.fromkeys(product(range(3), repeat=4), 1)
+        self._from_left: list[Ways] = [anything]
+        self._from_right: list[Ways] = [anything]
+
+    def add(self, value: int) -> tuple[int, int]:
+        x = value - 1
+        left, right = self._ways_before(x), self._ways_after(x)
+        added = [self._added[x + i] for i in range(-2, 3)]
+        gains = {}
+        hands: Counter[tuple[int, int]] = Counter()
+        for window in self._windows[x]:
+            a, b, c, d, e = map(sum, zip(window, added, strict=True))
+            gains[window] = gain = comb(c, 2), a * b + b * d + d * e
+            hands[gain] += left.get(window[:4], 0) * right.get(window[1:], 0)
+        most = max(hands.values())
+        gain = self._rng.choice([gain for gain, count in hands.items() if count == most])
+
+        self._windows[x] = [window for window in self._windows[x] if gains[window] == gain]
+        del self._from_left[x + 1 :], self._from_right[self._n - x :]
+        self._added[x] += 1
+        self._totals = self._totals[0] + gain[0], self._totals[1] + gain[1]
+        return self._totals
+
+    def other_than(self, answer: Hand | None) -> Hand:
+        """A hand that fits, and is not the answer unless no other does."""
+        first = self._extreme(min)
+        return self._extreme(max) if first == answer else first
+
+    def _extreme(self, pick: Callable[[Iterable[Window]], Window]) -> Hand:
+        chosen: list[Window] = []
+        for x, windows in enumerate(self._windows):
+            after = self._ways_after(x)
+            following = (w for w in windows if not chosen or w[:4] == chosen[-1][1:])
+            chosen.append(pick(w for w in following if w[1:] in after))
+        return tuple(window[2] for window in chosen)
+
+    def _ways_before(self, x: int) -> Ways:
+        for done in range(len(self._from_left) - 1, x):
+            steps = ((w[:4], w[1:]) for w in self._windows[done])
+            self._from_left.append(_carry(self._from_left[done], steps))
+        return self._from_left[x]
+
+    def _ways_after(self, x: int) -> Ways:
+        for done in range(len(self._from_right) - 1, self._n - 1 - x):
+            steps = ((w[1:], w[:4]) for w in self._windows[-1 - done])
+            self._from_right.append(_carry(self._from_right[done], steps))
+        return self._from_right[self._n - 1 - x]
+
+
+def _carry(ways: Ways, steps: Iterable[tuple[Window, Window]]) -> Ways:
+    further: Ways = {}
+    for here, there in steps:
+        if here in ways:
+            further[there] = further.get(there, 0) + ways[here]
+    return further
