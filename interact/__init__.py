@@ -4,7 +4,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from interact.api import run, serve
+    from interact.api.bundling import bundle
+    from interact.api.exporting import export
+    from interact.api.fuzzing import fuzz
+    from interact.api.replaying import replay
+    from interact.api.running import run
+    from interact.api.serving import serve
+    from interact.api.verifying import verify
+    from interact.core.adversary import adaptive
     from interact.core.channel import Channel
     from interact.core.errors import (
         BadTest,
@@ -23,6 +30,7 @@ if TYPE_CHECKING:
     from interact.core.scanner import Scanner
     from interact.core.transcript import Transcript
     from interact.core.verdict import Verdict
+    from interact.report.html import write_report
 
 __all__ = [
     "BadTest",
@@ -41,8 +49,15 @@ __all__ = [
     "Verdict",
     "VerdictError",
     "WrongAnswer",
+    "adaptive",
+    "bundle",
+    "export",
+    "fuzz",
+    "replay",
     "run",
     "serve",
+    "verify",
+    "write_report",
 ]
 
 # Names load on first use, so that pytest's plugin and a lone solver import only what they need.
@@ -63,8 +78,15 @@ _HOMES = {
     "Verdict": "core.verdict",
     "VerdictError": "core.errors",
     "WrongAnswer": "core.errors",
-    "run": "api",
-    "serve": "api",
+    "adaptive": "core.adversary",
+    "bundle": "api.bundling",
+    "export": "api.exporting",
+    "fuzz": "api.fuzzing",
+    "replay": "api.replaying",
+    "run": "api.running",
+    "serve": "api.serving",
+    "verify": "api.verifying",
+    "write_report": "report.html",
 }
 
 if not TYPE_CHECKING:

@@ -28,7 +28,12 @@ class Limits:
     memory_mb: float = DEFAULT_MEMORY
     output_mb: float = DEFAULT_OUTPUT
     line_bytes: int = MAX_LINE
+    unread_bytes: int = MAX_UNREAD
     silence_s: float = math.inf  # for a side on a socket, whose state cannot be seen
+
+    @property
+    def output_bytes(self) -> float:
+        return self.output_mb * MB
 
     @classmethod
     def for_solver(

@@ -21,17 +21,30 @@ class Recorder:
     never rendered unless someone reads its transcript.
     """
 
-    __slots__ = ("_bytes", "_head", "_left_out", "_limit", "_sizes", "_tail", "_unread", "entries")
+    __slots__ = (
+        "_bytes",
+        "_head",
+        "_left_out",
+        "_limit",
+        "_sizes",
+        "_solver_lines",
+        "_tail",
+        "entries",
+    )
 
     def __init__(self, limit: int = MAX_TRANSCRIPT) -> None:
         self.entries: list[tuple[str, Line | bytes]] = []
         self._limit = limit
+        self.clear()
+
+    def clear(self) -> None:
+        self.entries.clear()
         self._bytes = 0
         self._head: list[str] = []
         self._tail: deque[str] = deque()
         self._sizes = [0, 0]  # of head and tail
         self._left_out = 0
-        self._unread = 0
+        self._solver_lines: int | None = None
 
     def add_bytes(self, mark: str, data: bytes) -> None:
         """Record a piece of a side's output, cut anywhere."""
@@ -49,24 +62,26 @@ class Recorder:
         self._compact(final=True)
         self.entries.append((PASS, ""))
 
-    def forget_unread(self, count: int) -> None:
-        """Leave out the solver's last lines: how many it got out before it was stopped is luck."""
-        self._unread = count
+    def cut_solver_at(self, count: int) -> None:
+        """Keep only ``count`` of the solver's lines in the last pass.
+
+        How many more it got out before it was stopped is luck, and differs between transports.
+        """
+        self._solver_lines = count
 
     def text(self) -> str:
         self._compact(final=True)
-        gap = [gap_line(self._left_out) + "\n"] if self._left_out else []
-        text = "".join([*self._head, *gap, *self._tail])
-        if not self._unread:
+        if self._left_out:
+            return "".join([*self._head, gap_line(self._left_out) + "\n", *self._tail])
+        text = "".join([*self._head, *self._tail])
+        if self._solver_lines is None:
             return text
-        kept, unread = [], self._unread
-        for line in reversed(text.split("\n")):
-            if unread and line.startswith(">"):
-                unread -= 1
-            else:
-                unread = 0 if line.startswith("#") else unread
-                kept.append(line)
-        return "\n".join(reversed(kept))
+        earlier, divider, last_pass = f"\n{text}".rpartition(f"\n{PASS}")
+        *kept, rest = last_pass.split("\n>", self._solver_lines + 1)
+        if len(kept) <= self._solver_lines:
+            return text
+        replies = "".join(f"\n{line}" for line in rest.split("\n")[1:] if line.startswith("<"))
+        return (earlier + divider + "\n>".join(kept) + replies + "\n")[1:]
 
     def _compact(self, final: bool) -> None:
         lines: list[str] = []

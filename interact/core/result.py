@@ -5,6 +5,7 @@ from importlib import import_module
 from textwrap import indent
 from typing import Any
 
+from interact.core.ending import Ending
 from interact.core.errors import VerdictError
 from interact.core.text import escape, shorten
 from interact.core.transcript import Transcript
@@ -51,6 +52,19 @@ class Result:
     seed: int = 0
     convention: str | None = None  # if the judge was a program
     notes: tuple[str, ...] = ()  # such as a limit that could not be enforced
+
+    @classmethod
+    def of(cls, ending: Ending, **rest: Any) -> "Result":
+        return cls(
+            verdict=ending.verdict,
+            message=ending.message,
+            queries=ending.queries,
+            budget=ending.budget,
+            score=ending.score,
+            witness=ending.witness,
+            traceback=ending.traceback,
+            **rest,
+        )
 
     def raise_for_verdict(self) -> None:
         """Raise ``VerdictError``, with the dialogue's tail and any traceback, unless accepted."""

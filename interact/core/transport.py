@@ -32,11 +32,12 @@ class Transport(Protocol):
     wait: Callable[[], Awaitable[None]]
     """Return when ``lines`` may have grown; at once if ``ended``. Cancelling it loses nothing."""
 
+    @property
+    def new_event(self) -> Callable[[], Event]:
+        """Makes an event of the running loop, for tasks that take turns on the channel."""
+
     async def pace(self, lines: int, size: int) -> None:
         """Called after each few ``lines`` of about ``size`` bytes in all: let others run."""
 
     def close(self) -> None:
         """End this side's output, after all that it has put. Closing twice does nothing."""
-
-    def new_event(self) -> Event:
-        """An event of the running loop, for tasks that take turns on the channel."""

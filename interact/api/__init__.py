@@ -1,0 +1,1 @@
+"""The library calls: resolve the arguments, then call the layers below."""

@@ -1,0 +1,97 @@
+"""The ``interact`` command. Each subcommand is a module here, imported only when it is used."""
+
+import os
+import sys
+from importlib import import_module
+from typing import NoReturn
+
+import click
+
+from interact.core.errors import HarnessError, UsageError
+from interact.core.text import escape, quote, suggest
+
+COMMANDS = (
+    "list", "run", "fuzz", "serve", "solve", "judge", "play", "replay", "new", "verify", "export",
+    "bundle", "completion",
+)  # fmt: skip
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name in COMMANDS:
+            command: click.Command = import_module(f"interact.cli.{cmd_name}").command
+            return command
+        if not ctx.resilient_parsing and not cmd_name.startswith("-"):
+            ctx.fail(f"unknown command {quote(cmd_name)}; {suggest(cmd_name, COMMANDS)}")
+        return None
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt as interrupt:  # caught here, or click would make it exit 1
+            return getattr(interrupt, "status", 130)
+        except BrokenPipeError:
+            return _reader_left()
+
+
+@click.group(
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog="\b\nExamples:\n  interact run majority --size 5\n  interact fuzz majority --solver sol.cpp",
+)
+@click.version_option(package_name="interact-kit", prog_name="interact")
+def interact() -> None:
+    """Run, fuzz and shrink interactive problems.
+
+    Exit status: 0 all accepted; 1 a solver was rejected; 2 wrong usage or a bad input file;
+    3 the judge or the harness failed; 130 interrupted.
+    """
+
+
+def main() -> NoReturn:
+    _open_standard_streams()
+    try:
+        status = interact.main(prog_name="interact", standalone_mode=False)
+        sys.stdout.flush()
+    except click.ClickException as error:
+        error.show()
+        status = error.exit_code
+    except (click.Abort, KeyboardInterrupt):
+        status = 130
+    except UsageError as error:
+        status = _complain(error, 2)
+    except HarnessError as error:
+        status = _complain(error, 3)
+    except BrokenPipeError:
+        status = _reader_left()
+    except OSError as error:  # such as a full disk under standard output
+        _reader_left()
+        status = _complain(error, 3)
+    sys.exit(status or 0)
+
+
+def _complain(error: Exception, status: int) -> int:
+    text = escape(str(error), keep="\n\t")
+    print(f"interact: {text}", file=sys.stderr)
+    return status
+
+
+def _reader_left() -> int:
+    """Nothing more can be written, and Python must not try again at exit."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    return 141  # what a shell reports for SIGPIPE
+
+
+def _open_standard_streams() -> None:
+    """A closed one becomes the null device, or the next file opened would take its place."""
+    for fd, name in enumerate(("stdin", "stdout", "stderr")):
+        stream = getattr(sys, name)
+        if stream is None:
+            if (null := os.open(os.devnull, os.O_RDWR)) != fd:
+                os.dup2(null, fd)
+            setattr(sys, name, open(fd, "w" if fd else "r", closefd=False))  # noqa: SIM115
+        elif fd and hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="backslashreplace")

@@ -1,0 +1,133 @@
+"""``interact judge``."""
+
+import json
+import os
+import sys
+
+import anyio
+import click
+
+from interact.api.contest import resolve_contest
+from interact.cli import options
+from interact.core.ending import Ending
+from interact.core.errors import BadTest, HarnessError, UsageError
+from interact.core.problem import secret_of
+from interact.core.recorder import Recorder
+from interact.core.result import Result
+from interact.core.verdict import Verdict
+from interact.programs.tree import MARK_VARIABLE
+from interact.referee.hosting import tell_referee
+from interact.referee.judge_hosting import Progress, host_judge, pronounce
+from interact.referee.players import CoroutinePlayer
+from interact.resolve.files import check_writable, read_text, write_text
+from interact.resolve.problems import registered
+from interact.transports.stdio import take_standard_streams
+
+_ARGUMENTS = {
+    "plain": "[INPUT]",
+    "testlib": "INPUT TOUT [ANSWER]",
+    "icpc": "INPUT ANSWER FEEDBACK/",
+}
+_LEAST = {"plain": 0, "testlib": 2, "icpc": 3}
+
+
+@click.command(
+    "judge",
+    context_settings={"ignore_unknown_options": True},
+    epilog=options.examples(
+        "interact judge majority test.in",
+        "interact judge guess.py --convention icpc test.in test.ans feedback/",
+    ),
+)
+@click.argument("words", metavar="[PROBLEM] ARGS...", nargs=-1, type=click.UNPROCESSED)
+@click.option("--judge", metavar="J", help="A name of the problem's, or FILE.py:FUNCTION.")
+@click.option(
+    "--convention",
+    type=click.Choice(list(_ARGUMENTS)),
+    default="plain",
+    help="; ".join(f"{name}: {usage}" for name, usage in _ARGUMENTS.items()) + ".",
+)
+@click.option("--input", "test_file", metavar="FILE", help="The test, for the plain convention.")
+@options.seed
+@options.size
+@options.backend
+@options.transcript
+@click.option("--json", "as_json", is_flag=True, help="Print the result to standard error.")
+def command(
+    words: tuple[str, ...],
+    judge: str | None,
+    convention: str,
+    test_file: str | None,
+    seed: int | None,
+    size: int | None,
+    backend: str,
+    transcript: str | None,
+    as_json: bool,
+) -> int:
+    """Run a coroutine judge as a program of a convention.
+
+    The solver is on standard input and output. ARGS are the convention's own. Without a test,
+    one is generated.
+    """
+    streams = take_standard_streams()
+    arguments = list(words)
+    named = arguments and (
+        not judge or arguments[0].endswith(".py") or arguments[0] in registered()
+    )
+    problem = arguments.pop(0) if named else None
+    recorder = Recorder()
+
+    async def work() -> tuple[Ending, int]:
+        contest = resolve_contest(None, judge, problem, serving=True)
+        if not isinstance(contest.judge, CoroutinePlayer):
+            raise UsageError(f"judge takes a coroutine (a name, or FILE.py:FUNCTION), not {judge}")
+        _check_arguments(convention, arguments)
+        if transcript:
+            check_writable(transcript)
+        name = arguments[0] if arguments else test_file
+        if name is not None:
+            text: str | None = read_text(name)
+        else:
+            text = (await contest.own_cases(None, size, seed or 0))[0].text
+        if text is None:
+            raise UsageError("the judge needs a test file, since it has no generator")
+        progress = Progress.parse(text)
+        try:
+            secret = secret_of(contest.problem, progress.test)
+        except BadTest as error:
+            raise BadTest(f"{name}: {error}") from None
+        ending = await host_judge(
+            contest.judge.function, contest.problem, secret, progress, streams, seed or 0, recorder
+        )
+        return ending, pronounce(ending, convention, arguments, progress)
+
+    try:
+        ending, status = anyio.run(work, backend=backend)
+    except (UsageError, HarnessError) as error:
+        _tell(Ending(Verdict.JE, str(error)))
+        if convention == "testlib":  # where 2 would blame the solver
+            raise HarnessError(str(error)) from None
+        raise
+    _tell(ending)
+    if transcript:
+        write_text(transcript, recorder.text())
+    if as_json:
+        print(json.dumps(Result.of(ending).to_json()), file=sys.stderr)
+    return status
+
+
+def _check_arguments(convention: str, arguments: list[str]) -> None:
+    # An icpc validator may be given flags of any form after its three arguments.
+    for word in arguments[: _LEAST[convention] or None]:
+        if word.startswith("--"):
+            raise UsageError(f"no such option: {word}")
+    if len(arguments) < _LEAST[convention] or (convention == "plain" and len(arguments) > 1):
+        raise UsageError(
+            f"a judge of the {convention} convention takes {_ARGUMENTS[convention]}, "
+            f"but got {' '.join(arguments) or 'nothing'}"
+        )
+
+
+def _tell(ending: Ending) -> None:
+    if MARK_VARIABLE in os.environ:
+        tell_referee(ending)

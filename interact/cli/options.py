@@ -1,0 +1,103 @@
+"""Options that several commands share. Each is a decorator, named as the library names it."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+class Positive(click.ParamType):  # type: ignore[type-arg, unused-ignore]
+    name = "number"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        number = click.FLOAT.convert(value, param, ctx)
+        if not number > 0:
+            self.fail(f"{value} is not a number above 0.", param, ctx)
+        return number
+
+
+def together(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    def apply(command: Command) -> Command:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return apply
+
+
+def examples(*lines: str) -> str:
+    """A command's epilog."""
+    return f"\b\nExample{'s' * (len(lines) > 1)}:\n" + "\n".join(f"  {line}" for line in lines)
+
+
+PLAYER_HELP = "A name of the problem's, FILE.py:FUNCTION, tcp://HOST:PORT, a source or a command."
+
+problem = click.argument("problem", required=False)
+solver = click.option("--solver", metavar="S", help=f"{PLAYER_HELP}  [default: best]")
+judge = click.option("--judge", metavar="J", help="Likewise for the judge.  [default: fixed]")
+inputs = click.option(
+    "--input",
+    "-i",
+    "inputs",
+    metavar="FILE",
+    multiple=True,
+    help="A test, a folder of tests, or - for standard input. May be repeated.",
+)
+seed = click.option(
+    "--seed", type=int, metavar="N", help="Fixes a generated test, and ch.rng.  [default: 0]"
+)
+generate = click.option(
+    "--gen", "generate", metavar="G", help="FILE.py:FUNCTION, or a program that takes a seed."
+)
+size = click.option("--size", type=int, metavar="N", help="The n of a generated test.")
+backend = click.option(
+    "--backend", type=click.Choice(["asyncio", "trio"]), default="asyncio", help="The event loop."
+)
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON, one object a line.")
+transcript = click.option(
+    "--transcript", metavar="FILE", help="Save the dialogue in the .interaction format."
+)
+via = click.option(
+    "--via",
+    type=click.Choice(["memory", "pipe", "socket"]),
+    help="How a coroutine solver is connected.  [default: memory]",
+)
+convention = click.option(
+    "--convention",
+    type=click.Choice(["plain", "testlib", "icpc"]),
+    help="How a judge program is called.  [default: testlib if it includes testlib.h, else plain]",
+)
+warm = click.option(
+    "--warm/--no-warm",
+    default=True,
+    help="Fork Python scripts from a warm interpreter, or start each afresh.  [default: warm]",
+)
+time_limit = click.option(
+    "--time-limit", type=Positive(), metavar="SECONDS", help="The solver's CPU time.  [default: 10]"
+)
+judging = together(
+    convention,
+    click.option("--checker", metavar="C", help="A testlib checker, run after the judge accepts."),
+    click.option(
+        "--passes",
+        type=click.IntRange(1),
+        metavar="N",
+        help="Of a judge program: exactly N for testlib (1), at most N for icpc (2).",
+    ),
+    click.option(
+        "--judge-time-limit",
+        type=Positive(),
+        metavar="SECONDS",
+        help="The judge's own time.  [default: 3 times the solver's, and at least 10]",
+    ),
+)
+memory_limit = click.option(
+    "--memory-limit", type=Positive(), metavar="MB", help="The solver's memory.  [default: 2048]"
+)
+output_limit = click.option(
+    "--output-limit", type=Positive(), metavar="MB", help="The solver's output.  [default: 256]"
+)
+# These fill the library's MatchOptions.
+match = together(via, time_limit, memory_limit, output_limit, judging)

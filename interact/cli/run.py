@@ -1,0 +1,143 @@
+"""``interact run``."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Unpack
+
+import click
+
+from interact.api.contest import Contest, resolve_contest
+from interact.api.running import run_cases
+from interact.cli import options
+from interact.cli.runtime import open_output, print_json, run_async
+from interact.core.errors import UsageError
+from interact.core.result import Result
+from interact.core.text import escape
+from interact.core.verdict import Verdict, exit_status
+from interact.referee.players import Case
+from interact.report.terminal import MatchTable, show_match
+from interact.resolve.files import check_writable, write_text
+from interact.resolve.generators import takes_size
+from interact.resolve.problems import registered
+from interact.resolve.rules import MatchOptions
+
+Plan = list[tuple[Contest, Sequence[Case]]]
+
+
+@click.command(
+    "run",
+    epilog=options.examples(
+        "interact run                            # every problem, at its largest size",
+        "interact run majority --solver mine.py:solve --size 5",
+        "interact run --solver sol.cpp --judge interactor.cpp --input tests/",
+    ),
+)
+@options.problem
+@options.solver
+@options.judge
+@options.inputs
+@options.seed
+@options.generate
+@options.size
+@options.match
+@options.backend
+@options.transcript
+@click.option("--no-transcript", is_flag=True, help="Keep no dialogue, which is faster.")
+@options.warm
+@options.as_json
+def command(
+    problem: str | None,
+    solver: str | None,
+    judge: str | None,
+    inputs: tuple[str, ...],
+    seed: int | None,
+    generate: str | None,
+    size: int | None,
+    backend: str,
+    transcript: str | None,
+    no_transcript: bool,
+    warm: bool,
+    as_json: bool,
+    **match: Unpack[MatchOptions],
+) -> int:
+    """Hold a match for each --input, or on a generated test.
+
+    PROBLEM is a name from "interact list", a Python file or a package. With several tests,
+    --transcript names a folder.
+    """
+    if transcript and no_transcript:
+        raise UsageError("--transcript and --no-transcript contradict each other")
+    if inputs and (generate or size is not None):
+        raise UsageError("--gen and --size make a test, so they do not go with --input")
+    out = open_output(as_json)
+    verdicts: list[Verdict] = []
+    touring = problem is None and not (solver or judge or inputs or generate or size)
+
+    async def make_plan(name: str | None) -> tuple[Contest, Sequence[Case]]:
+        contest = resolve_contest(solver, judge, name, transcript=not no_transcript, **match)
+        if inputs:
+            cases = [case for path in inputs for case in contest.given_cases(Path(path))]
+        elif touring:
+            cases = await _largest_case(contest, seed or 0)
+        else:
+            cases = list(await contest.own_cases(generate, size, seed or 0))
+        return replace(contest, rules=replace(contest.rules, warm=warm and len(cases) > 1)), cases
+
+    async def work() -> None:
+        plan = [await make_plan(name) for name in (_playable() if touring else [problem])]
+        names = [case.name for _, cases in plan for case in cases]
+        paths = iter(_transcript_paths(transcript, names))
+        table = MatchTable(out, "problem" if touring else "test", names)
+
+        def on_result(case: Case, result: Result) -> None:
+            if verdicts and not as_json and "did not compile" in result.message[:32]:
+                return  # once is enough
+            verdicts.append(result.verdict)
+            if as_json:
+                print_json(out, result.to_json() | {"test": escape(case.name) or None})
+            elif len(names) == 1:
+                show_match(out, result)
+            else:
+                table.add(case.name, result)
+            if transcript:
+                write_text(next(paths), str(result.transcript))
+
+        for contest, cases in plan:
+            await run_cases(contest, cases, seed or 0, on_result)
+        table.finish()
+
+    run_async(work, backend)
+    return exit_status(verdicts)
+
+
+def _playable() -> list[str]:
+    from interact.resolve.problems import load_registered
+
+    problems = {name: load_registered(point) for name, point in registered().items()}
+    return [name for name, p in problems.items() if p.solvers and (p.generate or p.samples)]
+
+
+async def _largest_case(contest: Contest, seed: int) -> list[Case]:
+    problem = contest.problem
+    assert problem is not None
+    sizes = problem.sizes if problem.generate and takes_size(problem.generate) else None
+    case, *_ = await contest.own_cases(None, sizes[-1] if sizes else None, seed)
+    return [replace(case, name=f"{problem.name}, n = {sizes[-1]}" if sizes else problem.name)]
+
+
+def _transcript_paths(target: str | None, names: Sequence[str]) -> list[Path]:
+    """The file itself for one test; for several, a file for each in that folder."""
+    if target is None:
+        return []
+    if len(names) == 1 and not Path(target).is_dir():
+        check_writable(target)
+        return [Path(target)]
+    try:
+        Path(target).mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise UsageError(f"cannot make the folder {target}: {error.strerror}") from None
+    stems = [Path(name.partition(",")[0]).stem.replace(" ", "-") or "match" for name in names]
+    if len(set(stems)) < len(stems):
+        stems = [f"{number}-{stem}" for number, stem in enumerate(stems, 1)]
+    return [Path(target, f"{stem}.interaction") for stem in stems]

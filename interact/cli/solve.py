@@ -1,0 +1,61 @@
+"""``interact solve``."""
+
+import os
+import sys
+
+import anyio
+import click
+
+from interact.cli import options
+from interact.core.errors import UsageError
+from interact.core.recorder import Recorder
+from interact.core.text import escape
+from interact.core.verdict import Verdict
+from interact.programs.tree import MARK_VARIABLE
+from interact.referee.hosting import host_solver, tell_referee
+from interact.referee.players import CoroutinePlayer
+from interact.referee.playing import side_seed
+from interact.resolve.files import check_writable, write_text
+from interact.resolve.players import find_solver
+from interact.resolve.problems import find_problem
+from interact.transports.stdio import take_standard_streams
+
+
+@click.command(
+    "solve",
+    epilog=options.examples(
+        "interact solve majority",
+        "oj test-reactive -c 'interact solve --solver mine.py:solve' ./judge",
+    ),
+)
+@options.problem
+@click.option("--solver", metavar="S", help="A name of the problem's, or FILE.py:FUNCTION.")
+@click.option("--seed", type=int, default=0, metavar="N", help="Fixes ch.rng.  [default: 0]")
+@options.backend
+@options.transcript
+def command(
+    problem: str | None, solver: str | None, seed: int, backend: str, transcript: str | None
+) -> int:
+    """Run a coroutine solver on standard input and output.
+
+    Whatever it prints goes to standard error.
+    """
+    streams = take_standard_streams()
+    player = find_solver(solver, find_problem(problem))
+    if not isinstance(player, CoroutinePlayer):
+        raise UsageError(
+            f"solve takes a coroutine (a name, or FILE.py:FUNCTION), not {player.name}"
+        )
+    if transcript:
+        check_writable(transcript)
+    recorder = Recorder() if transcript else None
+    rng_seed = side_seed("solver", seed, None)
+    ending = anyio.run(host_solver, player.function, streams, rng_seed, recorder, backend=backend)
+    if transcript and recorder:
+        write_text(transcript, recorder.text())
+    if ending.verdict is Verdict.AC:
+        return 0
+    if MARK_VARIABLE in os.environ:
+        tell_referee(ending)
+    print(escape(f"{ending.traceback}{ending.message}", keep="\n\t"), file=sys.stderr)
+    return 1

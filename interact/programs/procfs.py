@@ -1,0 +1,70 @@
+"""Read Linux's proc file system. A process that is gone or hidden gives nothing, not an error."""
+
+import os
+from typing import NamedTuple
+
+AVAILABLE = os.path.exists("/proc/self/stat")
+PAGE = os.sysconf("SC_PAGE_SIZE") if AVAILABLE else 4096
+_TICKS = os.sysconf("SC_CLK_TCK") if AVAILABLE else 100
+
+
+class Stat(NamedTuple):
+    name: bytes
+    state: bytes
+    parent: int
+    faults: int
+    cpu_s: float  # with the children that it has waited for
+    threads: int
+    rss: int
+    caught_signals: int
+    is_thread: bool
+
+
+def read(path: str, size: int = 8192) -> bytes:
+    try:
+        fd = os.open(f"/proc/{path}", os.O_RDONLY)
+    except OSError:
+        return b""
+    try:
+        return os.read(fd, size)
+    except OSError:
+        return b""
+    finally:
+        os.close(fd)
+
+
+def numbers_in(folder: str) -> list[int]:
+    try:
+        return [int(name) for name in os.listdir(f"/proc/{folder}") if name.isdigit()]
+    except OSError:
+        return []
+
+
+def stat(path: str) -> Stat | None:
+    """``path`` is ``PID`` or ``PID/task/TID``. See proc_pid_stat(5) for the fields."""
+    head, _, rest = read(f"{path}/stat").rpartition(b") ")
+    fields = rest.split()
+    if len(fields) < 36:
+        return None
+    return Stat(
+        name=head.partition(b"(")[2],
+        state=fields[0],
+        parent=int(fields[1]),
+        faults=int(fields[7]),
+        cpu_s=sum(map(int, fields[11:15])) / _TICKS,
+        threads=int(fields[17]),
+        rss=int(fields[21]) * PAGE,
+        caught_signals=int(fields[31]),
+        is_thread=fields[35] == b"-1",  # a thread has no exit signal
+    )
+
+
+def figure(path: str, label: bytes) -> int:
+    """The number after a label, in a file of ``label: number`` lines; 0 if it is not there."""
+    _, found, rest = read(path).partition(label)
+    return int(rest.split(None, 1)[0]) if found else 0
+
+
+def last_pid() -> int | None:
+    fields = read("loadavg").split()
+    return int(fields[4]) or None if len(fields) == 5 else None

@@ -1,0 +1,155 @@
+"""A clock for each coroutine side, and the means to stop one that never yields.
+
+Reading the time at each switch would cost as much as the switch. Instead a timer signal samples:
+its handler runs in the context of whatever it interrupted, finds that side's ``Meter`` there, and
+charges it. Neighbours on the same loop are never charged, and a side's own tasks always are.
+"""
+
+import math
+import signal
+import sys
+import threading
+import time
+from contextvars import ContextVar
+from types import FrameType
+from typing import Any
+
+from interact.referee.tracebacks import is_machinery, is_standard_library
+
+_CPU_TICK_S = 0.002
+_WALL_TICK_S = 0.1
+
+
+class Overrun(BaseException):
+    """Raised inside a coroutine to stop it. ``except Exception`` does not catch it."""
+
+
+class Meter:
+    __slots__ = ("blocked_s", "cpu_limit", "cpu_s", "strikes", "wall_limit")
+
+    def __init__(self, cpu_limit: float, wall_limit: float) -> None:
+        self.cpu_limit = cpu_limit
+        self.wall_limit = wall_limit
+        self.cpu_s = 0.0
+        self.blocked_s = 0.0  # in a call that holds up the loop, such as time.sleep
+        self.strikes = 0
+
+    def allow_only(self, seconds: float) -> None:
+        """The side has been cancelled, and may use this much more to clean up."""
+        self.cpu_limit = min(self.cpu_limit, self.cpu_s + seconds)
+        self.wall_limit = min(self.wall_limit, self.cpu_s + self.blocked_s + 4 * seconds)
+
+    def retire(self) -> None:
+        self.cpu_limit = self.wall_limit = math.inf
+        if self.strikes and sys.gettrace() is _trace_nothing:
+            sys.settrace(None)
+
+
+METER: ContextVar[Meter | None] = ContextVar("interact.meter", default=None)
+
+
+def can_sample() -> bool:
+    return hasattr(signal, "setitimer") and threading.current_thread() is threading.main_thread()
+
+
+class _Sampler:
+    """The process has one of each timer, so all matches share this."""
+
+    def __init__(self) -> None:
+        self.interrupted = False  # by Ctrl-C: every running side is over its limit
+        self._users = 0
+        self._cpu_read = 0.0
+        self._last_seen: object = None
+        self._their_handler: Any = None  # whoever had SIGALRM before, pytest-timeout perhaps
+        self._their_due = math.inf
+        self._their_interval = 0.0
+
+    def __enter__(self) -> None:
+        if not can_sample():
+            return
+        self._users += 1
+        if self._users > 1:
+            return
+        self._cpu_read = time.thread_time()
+        # This handler stays: by default a tick that is still on its way would end the process.
+        signal.signal(signal.SIGVTALRM, self._on_cpu_tick)
+        signal.setitimer(signal.ITIMER_VIRTUAL, _CPU_TICK_S, _CPU_TICK_S)
+        delay, self._their_interval = signal.setitimer(
+            signal.ITIMER_REAL, _WALL_TICK_S, _WALL_TICK_S
+        )
+        self._their_due = time.monotonic() + delay if delay else math.inf
+        self._their_handler = signal.signal(signal.SIGALRM, self._on_wall_tick)
+
+    def __exit__(self, *_: object) -> None:
+        if not can_sample():
+            return
+        self._users -= 1
+        if self._users:
+            return
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        if signal.getsignal(signal.SIGALRM) == self._on_wall_tick:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+            signal.signal(signal.SIGALRM, self._their_handler or signal.SIG_DFL)
+            if self._their_due < math.inf:
+                delay = max(self._their_due - time.monotonic(), 1e-3)
+                signal.setitimer(signal.ITIMER_REAL, delay, self._their_interval)
+
+    def _on_cpu_tick(self, _: int, frame: FrameType | None) -> None:
+        now = time.thread_time()
+        spent, self._cpu_read = now - self._cpu_read, now
+        if (meter := METER.get()) is not None:
+            meter.cpu_s += spent
+            self._enforce(meter, frame)
+
+    def _on_wall_tick(self, number: int, frame: FrameType | None) -> None:
+        if time.monotonic() >= self._their_due:
+            self._their_due += self._their_interval or math.inf
+            if callable(self._their_handler):
+                self._their_handler(number, frame)
+        meter = METER.get()
+        # A side that only waits for a core would have moved on, or used some time, by now.
+        seen = frame and (meter, id(frame), frame.f_lasti)
+        idle = time.thread_time() - self._cpu_read < _WALL_TICK_S / 10
+        stuck, self._last_seen = seen == self._last_seen, seen
+        if meter is not None and idle and (stuck or meter.blocked_s) and not _debugging(frame):
+            meter.blocked_s += _WALL_TICK_S
+        self._on_cpu_tick(number, frame)
+
+    def _enforce(self, meter: Meter, frame: FrameType | None) -> None:
+        over = meter.cpu_s > meter.cpu_limit or meter.cpu_s + meter.blocked_s > meter.wall_limit
+        if not (over or self.interrupted):
+            return
+        # Raising inside the loop's or our own code could break the matches next door.
+        while frame is not None and not is_machinery(frame.f_code.co_filename):
+            if not is_standard_library(frame.f_code.co_filename):
+                meter.strikes += 1
+                if meter.strikes > 2 and sys.gettrace() in (None, _trace_nothing):
+                    _raise_again_when_caught(frame)
+                raise Overrun("stopped here at the time limit")
+            frame = frame.f_back
+
+
+SAMPLER = _Sampler()
+
+
+def _debugging(frame: FrameType | None) -> bool:
+    while frame is not None and frame.f_globals.get("__name__") not in ("bdb", "pdb"):
+        frame = frame.f_back
+    return frame is not None
+
+
+def _raise_again_when_caught(frame: FrameType | None) -> None:
+    """A bare ``except:`` swallows the signal's exception, but not one raised on its own line."""
+
+    def trace(frame: FrameType, event: str, argument: object) -> Any:
+        if event == "line":
+            raise Overrun("stopped here at the time limit")
+        return trace
+
+    sys.settrace(_trace_nothing)
+    while frame is not None and not is_machinery(frame.f_code.co_filename):
+        frame.f_trace, frame = trace, frame.f_back
+
+
+def _trace_nothing(frame: FrameType, event: str, argument: object) -> None:
+    return None

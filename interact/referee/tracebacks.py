@@ -1,0 +1,65 @@
+"""Tell the user's frames from ours and the event loop's, and show only theirs."""
+
+import os
+import traceback
+from collections.abc import Iterator
+from types import FrameType
+
+import anyio
+
+import interact
+from interact.core.text import shorten
+
+_STANDARD_LIBRARY = os.path.dirname(traceback.__file__) + os.sep
+_MACHINERY = (
+    "<frozen importlib",
+    os.path.dirname(interact.__file__) + os.sep,
+    os.path.dirname(anyio.__file__) + os.sep,
+    os.path.join(_STANDARD_LIBRARY, "asyncio", ""),
+)
+_TRIO = (f"{os.sep}trio{os.sep}_", f"{os.sep}outcome{os.sep}_impl.py")
+
+
+def is_machinery(filename: str) -> bool:
+    return filename.startswith(_MACHINERY) or any(part in filename for part in _TRIO)
+
+
+def is_standard_library(filename: str) -> bool:
+    return filename.startswith((_STANDARD_LIBRARY, "<frozen ")) and "-packages" not in filename
+
+
+def describe_error(error: BaseException) -> str:
+    """For example ``IndexError: list index out of range``."""
+    try:
+        reason = str(error)
+    except Exception:
+        reason = "(its __str__ failed)"
+    return type(error).__name__ + (f": {shorten(reason, 400)}" if reason else "")
+
+
+def user_traceback(error: BaseException) -> str:
+    """As Python prints it, without the frames of this package or of the event loop."""
+    report = traceback.TracebackException.from_exception(error, lookup_lines=False)
+    pending = [report]
+    while pending:
+        part = pending.pop()
+        part.stack[:] = [frame for frame in part.stack if not is_machinery(frame.filename)]
+        pending += filter(None, [part.__cause__, part.__context__, *(part.exceptions or ())])
+    return shorten("".join(report.format()), 100_000)
+
+
+def awaited_frames(coroutine: object) -> Iterator[FrameType]:
+    """The frames of a suspended coroutine, outermost first."""
+    while frame := getattr(coroutine, "cr_frame", None) or getattr(coroutine, "gi_frame", None):
+        yield frame
+        coroutine = getattr(coroutine, "cr_await", None) or getattr(coroutine, "gi_yieldfrom", None)
+
+
+def suspended_at(coroutine: object) -> str:
+    """For example `` at sol.py:12``; empty if none of its frames is the user's."""
+    place = ""
+    for frame in awaited_frames(coroutine):
+        filename = frame.f_code.co_filename
+        if not is_machinery(filename) and not is_standard_library(filename):
+            place = f" at {os.path.basename(filename)}:{frame.f_lineno}"
+    return place

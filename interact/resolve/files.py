@@ -1,0 +1,106 @@
+"""Read tests and other text files as people save them, and write files without losing any."""
+
+import os
+import re
+from pathlib import Path
+
+from interact.core.errors import BadTest, HarnessError, UsageError
+from interact.core.limits import MAX_FILE, MB
+from interact.core.text import decode_file
+from interact.core.tokens import encode
+from interact.referee.players import Case
+
+_ANSWER_SUFFIXES = (".ans", ".a")
+_NOT_TESTS = {*_ANSWER_SUFFIXES, ".out", ".interaction", ".json", ".md", ".yaml", ".desc", ".hint"}
+
+
+def read_bytes(path: str | os.PathLike[str]) -> bytes:
+    """A file's content, or standard input's for ``-``. Raises ``UsageError``."""
+    name = os.fspath(path)
+    try:
+        with open(0 if name == "-" else name, "rb", closefd=name != "-") as file:
+            too_long = os.fstat(file.fileno()).st_size > MAX_FILE
+            data = b"" if too_long else file.read(MAX_FILE + 1)
+    except FileNotFoundError:
+        from interact.programs.commands import not_found
+
+        raise not_found(name, "file") from None
+    except OSError as error:
+        raise UsageError(f"cannot read {_label(name)}: {error.strerror}") from None
+    if too_long or len(data) > MAX_FILE:
+        raise UsageError(f"{_label(name)}: the file is over the limit of {MAX_FILE // MB} MB")
+    return data
+
+
+def read_text(path: str | os.PathLike[str]) -> str:
+    """The same text whatever the file's byte order mark and line endings."""
+    data = read_bytes(path)
+    try:
+        return decode_file(data)
+    except UsageError as error:
+        raise UsageError(f"{_label(os.fspath(path))}: {error}") from None
+
+
+def load_cases(path: str | os.PathLike[str]) -> list[Case]:
+    """The test in a file, or those in a folder: its ``.in`` files if it has any."""
+    name = os.fspath(path)
+    if name == "-" or not os.path.isdir(name):
+        return [load_case(name)]
+    files = [
+        file
+        for file in Path(name).rglob("*")
+        if not any(part.startswith(".") for part in file.relative_to(name).parts) and file.is_file()
+    ]
+    tests = [file for file in files if file.suffix.lower() == ".in"]
+    tests = tests or [file for file in files if file.suffix.lower() not in _NOT_TESTS]
+    if not tests:
+        raise UsageError(f"{name}: the folder holds no tests")
+    return [load_case(str(file)) for file in sorted(tests, key=natural_order)]
+
+
+def load_case(name: str) -> Case:
+    text = read_text(name)
+    if not text.strip():
+        raise BadTest(f"{_label(name)}: line 1: the test is empty")
+    path = Path(name)
+    siblings = [] if name == "-" else [path.with_suffix(suffix) for suffix in _ANSWER_SUFFIXES]
+    answer = next((read_text(file) for file in siblings if file != path and file.is_file()), "")
+    return Case(text if text.endswith("\n") else text + "\n", answer, _label(name))
+
+
+def natural_order(path: os.PathLike[str] | str) -> list[str | int]:
+    """A sort key that puts ``2.in`` before ``10.in``."""
+    parts = re.split(r"([0-9]+)", os.fspath(path))
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)]
+
+
+def check_writable(path: str | os.PathLike[str]) -> None:
+    """Refuse an output path before the work that would fill it."""
+    target = Path(path)
+    if os.path.isdir(target):
+        raise UsageError(f"cannot write {target}: it is a folder")
+    if not os.path.isdir(target.parent):
+        raise UsageError(f"cannot write {target}: there is no folder {target.parent}")
+    if not os.access(target if os.path.exists(target) else target.parent, os.W_OK):
+        raise UsageError(f"cannot write {target}: permission denied")
+
+
+def write_text(path: str | os.PathLike[str], text: str) -> None:
+    """Replace a file whole or not at all. Raises ``HarnessError``, as on a full disk."""
+    target = Path(os.path.realpath(path))
+    draft = target.with_name(f".{os.getpid()}.{os.urandom(4).hex()}.tmp")
+    try:
+        if os.path.exists(path) and not os.path.isfile(path):  # such as /dev/stderr
+            Path(path).write_bytes(encode(text))
+            return
+        try:
+            draft.write_bytes(encode(text))
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise HarnessError(f"cannot write {path}: {error.strerror}") from error
+
+
+def _label(name: str) -> str:
+    return "standard input" if name == "-" else name

@@ -1,0 +1,113 @@
+"""Import the user's Python, given as ``file.py:function`` or ``module:function``."""
+
+import importlib
+import importlib.machinery
+import os
+import re
+import sys
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from interact.core.errors import UsageError
+from interact.core.text import quote, suggest
+from interact.referee.tracebacks import user_traceback
+
+_REFERENCE = re.compile(r"(?P<home>.+\.py|[^\W\d][\w.]*):(?P<name>[^\W\d][\w.]*)", re.DOTALL)
+
+_loaded: dict[Path, tuple[tuple[int, int], ModuleType]] = {}
+
+
+class LoadError(UsageError):
+    """The user's module raised while it was being imported."""
+
+
+def is_reference(text: str) -> bool:
+    match = _REFERENCE.fullmatch(text)
+    # "python3 tool.py:x" is a command; "my folder/sol.py:solve" is not.
+    return match is not None and (" " not in text or os.path.isfile(match["home"]))
+
+
+def load_reference(text: str) -> Callable[..., Any]:
+    home, _, name = text.rpartition(":")
+    found: object = import_file(home) if home.endswith(".py") else import_module(home)
+    for part in name.split("."):
+        if not hasattr(found, part):
+            known = [key for key, value in vars(found).items() if _is_own_function(value, found)]
+            raise UsageError(f"{home} has no {quote(name)}; {suggest(part, known)}")
+        found = getattr(found, part)
+    if not callable(found):
+        raise UsageError(f"{text} is not a function, but {type(found).__name__}")
+    return found
+
+
+def _is_own_function(value: object, home: object) -> bool:
+    return callable(value) and getattr(value, "__module__", "") == getattr(home, "__name__", None)
+
+
+def import_module(name: str) -> ModuleType:
+    with _searching(os.getcwd()), _loading(name):
+        try:
+            return importlib.import_module(name)
+        except ModuleNotFoundError as error:
+            if not f"{name}.".startswith(f"{error.name}."):
+                raise
+    raise UsageError(f"no module named {quote(name)}; for a file, write {name}.py:FUNCTION")
+
+
+def import_file(name: str) -> ModuleType:
+    """Once for each version of the file. It can import its neighbours, as a script can."""
+    from interact.programs.commands import not_found
+    from interact.referee.shipping import load_file
+
+    if not os.path.isfile(name):
+        raise not_found(name, "file")
+    path = Path(name).resolve()
+    version = path.stat().st_mtime_ns, path.stat().st_size
+    if path in _loaded and _loaded[path][0] == version:
+        return _loaded[path][1]
+    with _searching(str(path.parent)), _loading(name):
+        module_name = _name_for(path)
+        module = sys.modules.get(module_name)
+        if module is None or path in _loaded:
+            module = load_file(module_name, str(path))
+    _loaded[path] = version, module
+    return module
+
+
+def _name_for(path: Path) -> str:
+    """Its own name, so that ``import`` finds the same module, unless that name is taken."""
+    stem = path.stem
+    taken = stem in sys.stdlib_module_names or not stem.isidentifier()
+    if not taken and stem in sys.modules:
+        taken = Path(getattr(sys.modules[stem], "__file__", None) or "").resolve() != path
+    elif not taken:  # by a module that another process, with another sys.path, would find first
+        rival = importlib.machinery.PathFinder.find_spec(stem, sys.path[1:])
+        taken = rival is not None and Path(rival.origin or "").resolve() != path
+    word = re.sub(r"\W", "_", stem)
+    return f"{word}_{zlib.crc32(os.fsencode(path)):08x}" if taken else stem
+
+
+@contextmanager
+def _searching(folder: str) -> Iterator[None]:
+    """First while the user's file loads; then last, so that it hides nothing that we import."""
+    sys.path.insert(0, folder)
+    importlib.invalidate_caches()
+    try:
+        yield
+    finally:
+        if folder in sys.path:
+            sys.path.remove(folder)
+        if folder not in sys.path:
+            sys.path.append(folder)
+
+
+@contextmanager
+def _loading(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (Exception, SystemExit) as error:
+        raise LoadError(f"{name} failed to load:\n{user_traceback(error).rstrip()}") from error

@@ -1,0 +1,125 @@
+"""Turn the command line's ``S`` and ``J``, or a function, into a player."""
+
+import ast
+import inspect
+import os
+import shlex
+import shutil
+from collections.abc import Callable, Mapping
+from typing import Any, TypeAlias
+
+from interact.core.errors import UsageError
+from interact.core.problem import Judge, Problem, Solver
+from interact.core.text import quote, suggest
+from interact.programs.program import Program
+from interact.referee.players import CoroutinePlayer, Player, ProgramPlayer, RemotePlayer
+from interact.resolve.modules import is_reference, load_reference
+from interact.transports.sockets import Address
+
+SolverSpec: TypeAlias = Solver | str | os.PathLike[str] | None
+JudgeSpec: TypeAlias = Judge | str | os.PathLike[str] | None
+
+_DEFAULT_NAMES = {"solver": "best", "judge": "fixed"}
+_PARAMETERS = {"solver": ("ch",), "judge": ("ch", "secret")}
+
+
+def find_solver(spec: SolverSpec, problem: Problem[Any] | None) -> Player:
+    return _find("solver", spec, problem, problem.solvers if problem else {})
+
+
+def find_judge(spec: JudgeSpec, problem: Problem[Any] | None) -> Player:
+    return _find("judge", spec, problem, problem.judges if problem else {})
+
+
+def _find(
+    role: str, spec: object, problem: Problem[Any] | None, named: Mapping[str, Callable[..., Any]]
+) -> Player:
+    if spec is None:
+        if not named:
+            lack = f"{problem.name} has no {role} of its own" if problem else "no problem was named"
+            raise UsageError(f"{lack}, so a {role} must be given (--{role})")
+        spec = _DEFAULT_NAMES[role] if _DEFAULT_NAMES[role] in named else next(iter(named))
+    if callable(spec):
+        return _coroutine(role, getattr(spec, "__name__", type(spec).__name__), spec)
+    if isinstance(spec, os.PathLike):
+        spec = shlex.quote(os.fspath(spec))
+    if not isinstance(spec, str):
+        if inspect.iscoroutine(spec):
+            spec.close()
+            raise UsageError(f"give the {role} itself, {spec.__name__}, without calling it")
+        raise UsageError(f"a {role} is a coroutine function or a string, not {spec!r}")
+    if spec in named:
+        return _coroutine(role, spec, named[spec])
+    if spec.startswith(("tcp://", "unix://")):
+        return RemotePlayer(str(Address.parse(spec)))
+    if is_reference(spec):
+        return _coroutine(role, spec, load_reference(spec))
+    program = find_program(spec)
+    first = program.words[0]
+    if named and first == spec and spec.replace("-", "_").isidentifier() and not _exists(first):
+        assert problem is not None
+        raise UsageError(
+            f"{quote(spec)} is neither a command nor a {role} of {problem.name}; "
+            + suggest(spec, named)
+        )
+    return ProgramPlayer(spec, program)
+
+
+def find_program(command: str | os.PathLike[str]) -> Program:
+    """Split a command line as a shell would. It is never given to one."""
+    text = os.fspath(command)
+    try:
+        words = [text] if os.path.isfile(text) else shlex.split(text)
+    except ValueError as error:
+        raise UsageError(f"cannot split the command {quote(text, 200)}: {error}") from None
+    if not words:
+        raise UsageError("expected a command, found an empty string")
+    if words[0].startswith("~"):
+        words[0] = os.path.expanduser(words[0])
+    is_interpreter = os.path.basename(words[0]).startswith(("python", "pypy"))
+    for script in words[1:2] if is_interpreter else words[:1]:
+        if script.endswith(".py"):
+            _refuse_if_inert(script)
+    return Program(tuple(words))
+
+
+def _exists(command: str) -> bool:
+    return os.path.exists(command) or shutil.which(command) is not None
+
+
+def _coroutine(role: str, name: str, function: Callable[..., Any]) -> CoroutinePlayer:
+    parameters = _PARAMETERS[role]
+    try:
+        inspect.signature(function).bind(*parameters)
+    except TypeError:
+        raise UsageError(
+            f"the {role} {name} has the wrong parameters; a {role} is "
+            f"async def {role.removesuffix('r')}({', '.join(parameters)})"
+        ) from None
+    except ValueError:
+        pass  # it has no signature to check
+    return CoroutinePlayer(name, function)
+
+
+def _refuse_if_inert(script: str) -> None:
+    """As a program, a file of coroutines would exit 0, and so accept anything."""
+    try:
+        with open(script, "rb") as file:
+            source = file.read(1 << 24)
+        body = ast.parse(source).body if b"async" in source else []
+    except (OSError, SyntaxError, ValueError, RecursionError):
+        return  # building it will say what is wrong
+    coroutines = [node.name for node in body if isinstance(node, ast.AsyncFunctionDef)]
+    if coroutines and not any(map(_may_run_something, body)):
+        preferred = [name for name in coroutines if name in ("solve", "judge")] or coroutines[-1:]
+        hint = " or ".join(f"{script}:{name}" for name in preferred)
+        raise UsageError(f"{script} only defines coroutines, so it is no program; write {hint}")
+
+
+def _may_run_something(node: ast.stmt) -> bool:
+    if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+        return False
+    called = [ast.unparse(part.func) for part in ast.walk(node) if isinstance(part, ast.Call)]
+    if isinstance(node, ast.Assign | ast.AnnAssign):  # constants and tables, or else a result
+        return any(name.endswith(("run", "main", "input", "readline", "read")) for name in called)
+    return any(not name.startswith(("sys.setrecursionlimit", "sys.path.")) for name in called)

@@ -1,0 +1,74 @@
+"""Find a problem by its registered name, or in a Python file."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from interact.core.errors import HarnessError, UsageError
+from interact.core.problem import Problem
+from interact.core.text import quote, suggest
+from interact.referee.tracebacks import describe_error
+from interact.resolve.modules import import_file
+
+if TYPE_CHECKING:
+    from importlib.metadata import EntryPoint
+
+ENTRY_POINT_GROUP = "interact.problems"
+
+ProblemSpec: TypeAlias = Problem[Any] | str | os.PathLike[str] | None
+
+
+def registered() -> dict[str, "EntryPoint"]:
+    from importlib.metadata import entry_points
+
+    found = {point.name: point for point in entry_points(group=ENTRY_POINT_GROUP)}
+    return dict(sorted(found.items()))
+
+
+def find_problem(spec: ProblemSpec) -> Problem[Any] | None:
+    if spec is None or isinstance(spec, Problem):
+        return spec
+    if not isinstance(spec, str | os.PathLike):
+        raise UsageError(f"problem must be a Problem, a name or a file, not {spec!r}")
+    name = os.fspath(spec)
+    if name.endswith(".py"):
+        return _from_file(name)
+    points = registered()
+    if name not in points:
+        hint = suggest(name, points)
+        if os.path.isfile(name):
+            hint = "a test goes after --input, and a program after --solver or --judge"
+        raise UsageError(f"unknown problem {quote(name, 200)}; {hint}")
+    return load_registered(points[name])
+
+
+def load_registered(point: "EntryPoint") -> Problem[Any]:
+    try:
+        problem = point.load()
+    except Exception as error:
+        raise HarnessError(
+            f"the problem {point.name} ({point.value}) failed to load: {describe_error(error)}"
+        ) from error
+    if not isinstance(problem, Problem):
+        raise HarnessError(f"the entry point {point.name} ({point.value}) is not a Problem")
+    return problem
+
+
+def _from_file(name: str) -> Problem[Any]:
+    names = vars(import_file(name))
+    problems = {key: value for key, value in names.items() if isinstance(value, Problem)}
+    if "problem" in problems:
+        return problems["problem"]
+    if len(set(problems.values())) == 1:
+        return problems.popitem()[1]
+    if problems:
+        raise UsageError(f'{name} defines several problems; call the one to use "problem"')
+    if "judge" not in names and "generate" not in names:
+        hint = f"; for a solver, write --solver {name}:solve" if "solve" in names else ""
+        raise UsageError(f'{name} defines neither a Problem nor a coroutine "judge"{hint}')
+    return Problem(
+        Path(name).stem,
+        judges={"fixed": names["judge"]} if "judge" in names else {},
+        solvers={"best": names["solve"]} if "solve" in names else {},
+        generate=names.get("generate"),
+    )

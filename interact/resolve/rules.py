@@ -1,0 +1,77 @@
+"""Check the options that shape a match, and turn them into ``Rules``."""
+
+import os
+from collections.abc import Sequence
+from typing import TypedDict, Unpack, get_args
+
+from interact.core.errors import UsageError
+from interact.core.limits import Limits
+from interact.core.text import suggest
+from interact.referee.players import (
+    ConventionName,
+    CoroutinePlayer,
+    Player,
+    ProgramPlayer,
+    Rules,
+    Via,
+)
+from interact.resolve.players import find_program
+
+
+class MatchOptions(TypedDict, total=False):
+    """The keyword arguments that ``run``, ``fuzz`` and ``serve`` share. None is the default."""
+
+    via: str | None
+    convention: str | None
+    checker: str | os.PathLike[str] | None
+    passes: int | None
+    time_limit: float | None
+    judge_time_limit: float | None
+    memory_limit: float | None
+    output_limit: float | None
+
+
+def make_rules(
+    solver: Player | None,
+    judge: Player,
+    *,
+    transcript: bool = True,
+    warm: bool = False,
+    **options: Unpack[MatchOptions],
+) -> Rules:
+    for name in options.keys() - MatchOptions.__annotations__.keys():
+        raise TypeError(f"unknown option {name!r}; {suggest(name, MatchOptions.__annotations__)}")
+    via, convention = options.get("via"), options.get("convention")
+    checker, passes = options.get("checker"), options.get("passes")
+    _check_choice("via", via, get_args(Via))
+    _check_choice("convention", convention, get_args(ConventionName))
+    is_coroutine = isinstance(solver, CoroutinePlayer)
+    if via is None:
+        # Only a process of its own can be held to a memory limit.
+        via = "pipe" if is_coroutine and options.get("memory_limit") else "memory"
+    if via == "socket" and not (is_coroutine and isinstance(judge, CoroutinePlayer)):
+        raise UsageError("via socket joins two coroutines; a remote side is tcp://HOST:PORT")
+    if checker is not None and (
+        convention not in (None, "testlib") or not isinstance(judge, ProgramPlayer)
+    ):
+        raise UsageError("a checker goes with a judge that is a program of the testlib convention")
+    if passes is not None and (not isinstance(passes, int) or passes < 1):
+        raise UsageError(f"passes must be a whole number above 0, not {passes!r}")
+    limits = Limits.for_solver(
+        options.get("time_limit"), options.get("memory_limit"), options.get("output_limit")
+    )
+    return Rules(
+        solver_limits=limits,
+        judge_limits=limits.for_judge(options.get("judge_time_limit")),
+        via=via,  # type: ignore[arg-type]
+        convention=convention,  # type: ignore[arg-type]
+        checker=None if checker is None else find_program(checker),
+        passes=passes,
+        transcript=transcript,
+        warm=warm,
+    )
+
+
+def _check_choice(name: str, value: object, choices: Sequence[str]) -> None:
+    if value is not None and value not in choices:
+        raise UsageError(f"{name} cannot be {value!r}; {suggest(str(value), choices)}")

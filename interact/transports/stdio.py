@@ -1,0 +1,119 @@
+"""A coroutine's end of its own process's standard input and output."""
+
+import contextlib
+import os
+import select
+import stat
+import sys
+import time
+from collections import deque
+from collections.abc import Awaitable, Callable
+
+import anyio
+from anyio.lowlevel import checkpoint
+
+from interact.core.errors import PresentationError
+from interact.core.limits import MAX_LINE, MB
+from interact.core.recorder import Recorder
+from interact.core.splitter import LineSplitter, LineTooLong
+from interact.core.tokens import Line, encode, render
+from interact.transports.backend import event_type
+from interact.transports.flows import CHUNK
+
+_SLICE_S = 0.004
+
+
+def take_standard_streams() -> tuple[int, int]:
+    """Private copies of standard input and output. From now on ``print`` goes to standard error."""
+    source, sink = os.dup(0), take_standard_output()
+    with open(os.devnull, "rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
+    return source, sink
+
+
+def take_standard_output() -> int:
+    if sys.stdout is not None:
+        sys.stdout.flush()
+    sink = os.dup(1)
+    os.dup2(2, 1)
+    sys.stdout = sys.stderr
+    return sink
+
+
+class StdioTransport:
+    """Lines over two inherited descriptors, which may be pipes, sockets, files or a terminal.
+
+    They are shared with other processes, so they stay blocking: a write waits for room, as it
+    does in any contestant's program.
+    """
+
+    put: Callable[[Line], None]
+    wait: Callable[[], Awaitable[None]]
+
+    def __init__(
+        self, source: int, sink: int, recorder: Recorder | None = None, peer_mark: str = ""
+    ) -> None:
+        self.lines: deque[Line] = deque()
+        self.ended = False
+        self.put = self._put
+        self.wait = self._wait
+        self.new_event = event_type()
+        self._source = source
+        self._sink: int | None = sink
+        self._recorder = recorder
+        self._peer_mark = peer_mark
+        self._splitter = LineSplitter()
+        self._slice_end = 0.0
+
+    def _put(self, line: Line) -> None:
+        data = encode(render(line) + "\n")
+        while data and self._sink is not None:
+            try:
+                data = data[os.write(self._sink, data) :]
+            except BlockingIOError:  # whoever shares it made it non-blocking
+                select.select([], [self._sink], [])
+            except OSError:
+                self.close()
+
+    async def _wait(self) -> None:
+        if self.ended:
+            return
+        try:
+            data = await self._read()
+        except BlockingIOError:
+            return
+        except OSError:
+            data = b""
+        if self._recorder is not None:
+            self._recorder.add_bytes(self._peer_mark, data)
+        try:
+            self.lines.extend(self._splitter.feed(data) if data else self._splitter.finish())
+        except LineTooLong:
+            raise PresentationError(f"a line is longer than {MAX_LINE // MB} MB") from None
+        self.ended = not data
+
+    async def _read(self) -> bytes:
+        if sys.platform == "win32":
+            return await anyio.to_thread.run_sync(os.read, self._source, CHUNK)
+        if time.monotonic() > self._slice_end:
+            await self.pace(0, 0)
+        # Files are always ready, so they never reach the event loop, which would refuse them.
+        if not select.select([self._source], [], [], _SLICE_S)[0]:
+            await anyio.wait_readable(self._source)
+        return os.read(self._source, CHUNK)
+
+    async def pace(self, lines: int, size: int) -> None:
+        await checkpoint()
+        self._slice_end = time.monotonic() + _SLICE_S
+
+    def close(self) -> None:
+        sink, self._sink = self._sink, None
+        if sink is None:
+            return
+        if stat.S_ISSOCK(os.fstat(sink).st_mode):  # as under socat: the input keeps it open
+            import socket
+
+            with socket.socket(fileno=sink) as connection, contextlib.suppress(OSError):
+                connection.shutdown(socket.SHUT_WR)
+        else:
+            os.close(sink)
