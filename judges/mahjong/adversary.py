@@ -1,8 +1,9 @@
-"""The adaptive judge of mahjong, which is exact at every size.
+"""The adaptive judge of mahjong.
 
-It opens with no triplets and no straights, where replies say least. The hands that fit are those
-with no count above 2 and no three values in a row. A reply to ``+ x`` depends only on the window of
-five counts around x, so the hands can be counted along the chain of windows without being listed.
+Up to n = 5 it lists every hand. Beyond that it opens with no triplets and no straights, where
+replies say least, and is exact from there on. The hands that fit have no count above 2 and no three
+values in a row. A reply to ``+ x`` depends only on the window of five counts around x, so those
+hands can be counted along the chain of windows without being listed.
 """
 
 from collections import Counter
@@ -15,22 +16,49 @@ from typing import TypeAlias
 
 from interact import JudgeChannel
 from judges.checks import check_array
-from judges.mahjong.rules import Hand, converse, show
+from judges.mahjong.rules import Hand, Tiles, converse, show
 
 Window: TypeAlias = tuple[int, ...]
 Ways: TypeAlias = dict[Window, int]  # for the four counts that a window shares with its neighbour
 
+_LISTED = 5  # 7,776 hands
+
 
 async def adaptive(ch: JudgeChannel, hand: Hand) -> None:
     """Give the reply that most of the hands left share, and accept only the last of them."""
-    hands = _Hands(len(hand), ch.rng)
+    n = len(hand)
+    hands = (_AllHands if n <= _LISTED else _QuietHands)(n, ch.rng)
     answer = None
     try:
-        answer = await converse(ch, len(hand), (0, 0), hands.add)
+        answer = await converse(ch, n, hands.totals, hands.add)
     finally:
         witness = hands.other_than(answer)
         ch.set_witness(show(witness))
     check_array(answer, witness)
+
+
+def _commonest(hands: Counter[tuple[int, int]], rng: Random) -> tuple[int, int]:
+    most = max(hands.values())
+    return rng.choice([reply for reply, count in hands.items() if count == most])
+
+
+class _AllHands:
+    def __init__(self, n: int, rng: Random) -> None:
+        self._rng = rng
+        self._tiles = {hand: Tiles(hand) for hand in product(range(n + 1), repeat=n)}
+        self.totals = self._reply(lambda tiles: (tiles.triplets, tiles.straights))
+
+    def add(self, value: int) -> tuple[int, int]:
+        return self._reply(lambda tiles: tiles.add(value))
+
+    def other_than(self, answer: Hand | None) -> Hand:
+        return min(self._tiles, key=lambda hand: hand == answer)
+
+    def _reply(self, reply_of: Callable[[Tiles], tuple[int, int]]) -> tuple[int, int]:
+        replies = {hand: reply_of(tiles) for hand, tiles in self._tiles.items()}
+        reply = _commonest(Counter(replies.values()), self._rng)
+        self._tiles = {hand: self._tiles[hand] for hand in replies if replies[hand] == reply}
+        return reply
 
 
 @cache
@@ -39,14 +67,14 @@ def _quiet_windows() -> list[Window]:
     return [w for w in windows if not any(all(w[i : i + 3]) for i in range(3))]
 
 
-class _Hands:
+class _QuietHands:
     """Values count from 0 here."""
 
     def __init__(self, n: int, rng: Random) -> None:
         self._n = n
         self._rng = rng
         self._added: Counter[int] = Counter()
-        self._totals = 0, 0
+        self.totals = 0, 0
         self._windows = [_quiet_windows()] * n
         for x in {0, 1, n - 2, n - 1}:
             outside = [i for i in range(5) if not 0 <= x - 2 + i < n]
@@ -66,14 +94,13 @@ class _Hands:
             a, b, c, d, e = map(sum, zip(window, added, strict=True))
             gains[window] = gain = comb(c, 2), a * b + b * d + d * e
             hands[gain] += left.get(window[:4], 0) * right.get(window[1:], 0)
-        most = max(hands.values())
-        gain = self._rng.choice([gain for gain, count in hands.items() if count == most])
+        gain = _commonest(hands, self._rng)
 
         self._windows[x] = [window for window in self._windows[x] if gains[window] == gain]
         del self._from_left[x + 1 :], self._from_right[self._n - x :]
         self._added[x] += 1
-        self._totals = self._totals[0] + gain[0], self._totals[1] + gain[1]
-        return self._totals
+        self.totals = self.totals[0] + gain[0], self.totals[1] + gain[1]
+        return self.totals
 
     def other_than(self, answer: Hand | None) -> Hand:
         """A hand that fits, and is not the answer unless no other does."""

@@ -24,7 +24,7 @@ from strategies.find_array.work import GaveUp, Work
 
 _LARGEST = 10**9
 _FEW = 6  # up to here, ask for each value
-_STEPS = 6_000_000  # five times what the hardest family usually takes
+_STEPS = 6_000_000  # four times what the hardest family usually takes
 _SPARE = 19  # the queries that the textbook would still take
 
 

@@ -27,7 +27,7 @@ from strategies.mahjong.ledger import Ledger
 
 _BLOCK = 5
 _LARGE = 3  # a count that makes a stride worth trying
-_CROWD = 40  # with more starts than this, thin them out before the next stride
+_CROWD = 12  # with more starts than this, thin them out before the next stride
 
 
 async def solve(ch: Channel) -> None:

@@ -73,14 +73,23 @@ class Ledger:
         a, b, _, d, e = added[place - 2 : place + 3]
         self._gains[place].append((gain, a, b, d, e))
         added[place] += 1
-        unaffected = max(_PAD, place - 1)
-        self._starts = list(dict.fromkeys([start[:unaffected] for start in self._starts]))
+        if place + 2 < len(self._starts[0]):  # the starts hold all five counts
+            self._starts = [start for start in self._starts if self._fits_last_add(start, place)]
+        else:  # decode again from x-1
+            unaffected = max(_PAD, place - 1)
+            self._starts = list(dict.fromkeys([start[:unaffected] for start in self._starts]))
         self._decode()
 
+    def _fits_last_add(self, start: tuple[int, ...], place: int) -> bool:
+        gain, *added = self._gains[place][-1]
+        a, b, d, e = [start[place + step] + added[i] for i, step in enumerate((-2, -1, 1, 2))]
+        return start[place] in self._bounds[place] and gain == a * b + b * d + d * e
+
     def _decode(self) -> None:
-        while len(self._starts[0]) < len(self._bounds) and self._lengthen():
-            if not self._starts:
-                raise ValueError("no hand fits the judge's replies")
+        while self._starts and len(self._starts[0]) < len(self._bounds) and self._lengthen():
+            pass
+        if not self._starts:
+            raise ValueError("no hand fits the judge's replies")
         if self.reach == self.n and self.fits > 1:
             self._starts = [start for start in self._starts if _totals(start) == self._opening]
         first, last = self._starts[0], self._starts[-1]  # they are in ascending order

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from itertools import islice
+from math import comb
 from textwrap import wrap
 
 from strategies.majority.puzzle import ENDGAME, Puzzle, how_many, sides_of
@@ -28,7 +29,8 @@ PLANS = {
 def puzzles() -> Iterator[tuple[Puzzle, int]]:
     """Each puzzle that N = 99 must solve quickly, with the questions that it may take."""
     for reds in range(ENDGAME + 1):
-        yield Puzzle.of_count(ENDGAME, reds), ENDGAME - 2
+        roomy = comb(ENDGAME, reds) * 5 // 4  # a lopsided count can do with fewer questions
+        yield Puzzle.of_count(ENDGAME, reds), min(ENDGAME - 2, roomy.bit_length())
     searches = list(_searches([(0, _N)]))
     longest = max(map(len, searches))
     shapes = (sorted(map(tuple, sides_of(search))) for search in searches if len(search) == longest)
@@ -73,7 +75,8 @@ class _Search:
         for yes, question in questions.items():
             distinct.setdefault(yes & left, question)
         count, half = how_many(left), 1 << (limit - 1)
-        possible = [yes for yes in distinct if count - half <= how_many(yes) <= half]
+        most = min(half, count - 1)
+        possible = [yes for yes in distinct if count - most <= how_many(yes) <= most]
         for yes in possible[:_SHORTCUTS]:
             if self._is_plain(yes, limit - 1) and self._is_plain(left ^ yes, limit - 1):
                 return [(path, *distinct[yes])]

@@ -1,0 +1,95 @@
+from functools import cache
+from random import Random
+
+import pytest
+
+from judges.majority.generator import FAMILIES, every_test, of_family
+from judges.majority.rules import SIZES, show
+from strategies.majority import best, make_plans
+from strategies.majority.plans import PLANS
+from strategies.majority.puzzle import ENDGAME, Puzzle, sides_of
+from tests.problems.helpers import queries_on
+
+BOUNDS = {"textbook": 204, "best": 199}
+
+
+@pytest.mark.parametrize("solver", BOUNDS)
+@pytest.mark.parametrize("n", [1, 3, 5])
+def test_every_small_row(solver, n):
+    assert max(queries_on("majority", solver, every_test(n))) <= 2 * n + 2
+
+
+@pytest.mark.parametrize("solver", BOUNDS)
+@pytest.mark.parametrize("family", FAMILIES)
+def test_every_family_at_the_largest_size(solver, family):
+    tests = [of_family(family, Random(seed), 99) for seed in range(8)]
+    assert max(queries_on("majority", solver, tests)) <= BOUNDS[solver]
+
+
+@pytest.mark.parametrize("family", ["uniform", "long runs"])
+def test_best_at_every_size(family):
+    tests = [of_family(family, Random(n), n) for n in SIZES]
+    assert max(queries_on("majority", "best", tests)) <= 199
+
+
+def test_best_with_the_crossing_at_every_place():
+    rng, tests = Random(0), []
+    for crossing in range(99):
+        shared = rng.sample("RB" * 49, 98)
+        before, after = shared[:crossing], shared[crossing:]
+        one, other = rng.sample("RB", 2)
+        tests.append(show([*before, one, *after, *before, other, *after]))
+    assert max(queries_on("majority", "best", tests)) <= 199
+
+
+def walk(puzzle, colourings):
+    """The most questions that ``best`` asks, checked at each step against a plain list."""
+    plan = best._plan(puzzle.name)
+
+    def depth(left, listed, path):
+        assert left == sum(1 << colouring for colouring in listed)
+        if len(listed) <= 1:
+            return 0
+        balls, reds = plan.get(path) or puzzle.plain_question(left)
+        yes = [c for c in listed if (c & balls).bit_count() >= reds]
+        no = [c for c in listed if (c & balls).bit_count() < reds]
+        assert yes and no
+        mask = puzzle.yes(balls, reds)
+        return 1 + max(depth(left & mask, yes, 2 * path + 1), depth(left & ~mask, no, 2 * path))
+
+    return depth(puzzle.colourings, colourings, 1)
+
+
+@pytest.mark.parametrize("reds", range(ENDGAME + 1))
+def test_the_whole_endgame_tree_is_ten_deep(reds):
+    colourings = [c for c in range(1 << ENDGAME) if c.bit_count() == reds]
+    assert walk(Puzzle.of_count(ENDGAME, reds), colourings) <= 10
+
+
+@cache
+def questions_saved_near_the_crossing(sides):
+    def leads(colouring):
+        for side in sides:
+            balls = [colouring >> i & 1 for i in range(2 * max(side, default=0))]
+            if any(sum(balls[0 : 2 * k : 2]) < sum(balls[1 : 2 * k : 2]) for k in side):
+                return False
+            colouring >>= len(balls)
+        return True
+
+    puzzle = Puzzle.of_leads(sides)
+    return puzzle.size - walk(puzzle, list(filter(leads, range(1 << puzzle.size))))
+
+
+def test_every_binary_search_leads_to_199_at_most():
+    searches = list(make_plans._searches([(0, 99)]))
+    assert len(searches) == 99
+    for intervals in searches:
+        saved = questions_saved_near_the_crossing(tuple(sorted(map(tuple, sides_of(intervals)))))
+        assert len(intervals) + 196 - 2 * (ENDGAME - 10) - saved <= 199
+
+
+def test_the_shipped_plans_are_those_that_the_program_makes():
+    puzzles = {puzzle.name: (puzzle, limit) for puzzle, limit in make_plans.puzzles()}
+    assert PLANS.keys() <= puzzles.keys()
+    for name in "4 of 12", "leads |1,2,5":
+        assert make_plans.find_plan(*puzzles[name]) == PLANS[name].split()
