@@ -7,8 +7,10 @@ if TYPE_CHECKING:
     from interact.api.bundling import bundle
     from interact.api.exporting import export
     from interact.api.fuzzing import fuzz
+    from interact.api.playing import play
     from interact.api.replaying import replay
     from interact.api.running import run
+    from interact.api.scaffolding import new
     from interact.api.serving import serve
     from interact.api.verifying import verify
     from interact.core.adversary import adaptive
@@ -53,6 +55,8 @@ __all__ = [
     "bundle",
     "export",
     "fuzz",
+    "new",
+    "play",
     "replay",
     "run",
     "serve",
@@ -82,6 +86,8 @@ _HOMES = {
     "bundle": "api.bundling",
     "export": "api.exporting",
     "fuzz": "api.fuzzing",
+    "new": "api.scaffolding",
+    "play": "api.playing",
     "replay": "api.replaying",
     "run": "api.running",
     "serve": "api.serving",

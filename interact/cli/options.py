@@ -32,6 +32,14 @@ def examples(*lines: str) -> str:
     return f"\b\nExample{'s' * (len(lines) > 1)}:\n" + "\n".join(f"  {line}" for line in lines)
 
 
+def _check_report(context: click.Context, _: click.Parameter, path: str | None) -> str | None:
+    if path is not None and not context.resilient_parsing:
+        from interact.report.html import check_report_path
+
+        check_report_path(path)
+    return path
+
+
 PLAYER_HELP = "A name of the problem's, FILE.py:FUNCTION, tcp://HOST:PORT, a source or a command."
 
 problem = click.argument("problem", required=False)
@@ -58,6 +66,9 @@ backend = click.option(
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON, one object a line.")
 transcript = click.option(
     "--transcript", metavar="FILE", help="Save the dialogue in the .interaction format."
+)
+report = click.option(
+    "--report", metavar="FILE.html", callback=_check_report, help="Also write the result as a page."
 )
 via = click.option(
     "--via",

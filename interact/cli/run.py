@@ -44,6 +44,7 @@ Plan = list[tuple[Contest, Sequence[Case]]]
 @options.backend
 @options.transcript
 @click.option("--no-transcript", is_flag=True, help="Keep no dialogue, which is faster.")
+@options.report
 @options.warm
 @options.as_json
 def command(
@@ -57,6 +58,7 @@ def command(
     backend: str,
     transcript: str | None,
     no_transcript: bool,
+    report: str | None,
     warm: bool,
     as_json: bool,
     **match: Unpack[MatchOptions],
@@ -72,6 +74,7 @@ def command(
         raise UsageError("--gen and --size make a test, so they do not go with --input")
     out = open_output(as_json)
     verdicts: list[Verdict] = []
+    reported: dict[str, Result] = {}
     touring = problem is None and not (solver or judge or inputs or generate or size)
 
     async def make_plan(name: str | None) -> tuple[Contest, Sequence[Case]]:
@@ -94,6 +97,9 @@ def command(
             if verdicts and not as_json and "did not compile" in result.message[:32]:
                 return  # once is enough
             verdicts.append(result.verdict)
+            if report:
+                repeat = f" ({len(verdicts)})" if case.name in reported else ""
+                reported[case.name + repeat] = result
             if as_json:
                 print_json(out, result.to_json() | {"test": escape(case.name) or None})
             elif len(names) == 1:
@@ -106,9 +112,20 @@ def command(
         for contest, cases in plan:
             await run_cases(contest, cases, seed or 0, on_result)
         table.finish()
+        if report:
+            from interact.report.html import write_report
+
+            write_report(reported, report, title="" if touring else _title(plan[0][0], names))
 
     run_async(work, backend)
     return exit_status(verdicts)
+
+
+def _title(contest: Contest, tests: Sequence[str]) -> str:
+    assert contest.solver is not None
+    problem = f"{contest.problem.name}: " if contest.problem else ""
+    test = f", on {tests[0]}" if len(tests) == 1 and tests[0] else ""
+    return f"{problem}{contest.solver.name} against {contest.judge.name}{test}"
 
 
 def _playable() -> list[str]:

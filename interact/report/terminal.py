@@ -81,7 +81,7 @@ def _entry(out: Terminal, entry: Entry) -> str:
     return f"{out.paint(label, 'dim')} {out.paint(text, speaker)}{out.paint(note, 'dim')}"
 
 
-def show_verdict(out: Terminal, result: Result) -> None:
+def show_verdict(out: Terminal, result: Result, headline: str | None = None) -> None:
     failed = result.verdict is not Verdict.AC
     logs = {"solver's standard error": result.solver.stderr}
     if failed and (result.judge.stderr or "").strip() not in result.message:
@@ -90,7 +90,7 @@ def show_verdict(out: Terminal, result: Result) -> None:
         _show_log(out, title, text)
     if result.traceback:
         out.print(escape(result.traceback, keep="\n\t"))
-    facts = [out.verdict(result.verdict, f"{result.verdict} {result.verdict.meaning}")]
+    facts = [out.verdict(result.verdict, headline or f"{result.verdict} {result.verdict.meaning}")]
     if result.queries is not None:
         noun = "query" if (result.budget or result.queries) == 1 else "queries"
         facts.append(f"{queries_used(result)} {noun}")

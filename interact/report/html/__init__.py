@@ -6,56 +6,41 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TypeAlias
 
-from interact.core.errors import HarnessError, UsageError
+from interact.core.errors import UsageError
 from interact.core.result import Result
 from interact.core.verdict import Verdict
 from interact.formats.verification import Verification
 from interact.fuzzing.results import Campaign
 from interact.report.html.dialogue import fair_share
+from interact.resolve.files import check_writable, write_text
 
 Reportable: TypeAlias = Result | Iterable[Result] | Mapping[str, Result] | Campaign | Verification
 
 MAX_MATCHES = 2000  # shown in full in one page
+_SIGNATURE = b'<meta name="generator" content="interact">'
 
 
 def write_report(outcome: Reportable, path: str | os.PathLike[str], *, title: str = "") -> None:
     """Write the page of a match, matches (a mapping names them), a campaign or a package."""
     from interact.report.html.rendering import render
 
-    target = check_report_path(path)
+    check_report_path(path)
     template, values = _page(outcome)
-    page = render(template, title=title, **values)
-    try:
-        target.write_text(page, encoding="utf-8")
-    except OSError as error:
-        raise HarnessError(f"cannot write the report {target}: {error.strerror}") from None
+    write_text(path, render(template, title=title, **values))
 
 
-def check_report_path(path: str | os.PathLike[str]) -> Path:
+def check_report_path(path: str | os.PathLike[str]) -> None:
     """Refuse a path that cannot be written, or where a report would replace someone's work."""
+    check_writable(path)
     target = Path(path)
     try:
-        fault = _fault(target)
-    except (OSError, ValueError) as error:
-        fault = getattr(error, "strerror", str(error))
-    if fault:
-        raise UsageError(f"cannot write the report {target}: {fault}")
-    return target
-
-
-def _fault(target: Path) -> str | None:
-    if target.is_dir():
-        return "it is a folder; name a file such as report.html"
-    if not target.parent.is_dir():
-        return f"there is no folder {target.parent}"
-    if not os.access(target if target.exists() else target.parent, os.W_OK):
-        return "permission denied"
-    if target.is_file() and target.suffix.lower() not in (".html", ".htm"):
-        with target.open("rb") as file:
-            start = file.read(200)
-        if start and b'<meta name="generator" content="interact">' not in start:
-            return "the file exists and is not a report; name one that ends in .html"
-    return None
+        if target.is_file() and target.suffix.lower() not in (".html", ".htm"):
+            with target.open("rb") as file:
+                start = file.read(200)
+            if start and _SIGNATURE not in start:
+                raise UsageError(f"{target} exists and is not a report; name a .html file")
+    except OSError as error:
+        raise UsageError(f"cannot write {target}: {error.strerror}") from None
 
 
 def _page(outcome: Reportable) -> tuple[str, dict[str, object]]:

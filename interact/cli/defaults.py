@@ -1,0 +1,140 @@
+"""Default options from the settings file: top-level keys for all commands, a table for one."""
+
+import os
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import click
+from click.core import ParameterSource
+
+from interact.core.errors import UsageError
+from interact.core.text import quote, suggest
+from interact.programs.config import load_config
+
+# Other programs run `solve` and `judge`, from folders whose settings were not meant for them.
+_EXEMPT = ("solve", "judge", "list", "new", "completion")
+_COMMAND_LINES = ("problem", "solver", "judge", "gen", "checker")
+
+# An option on the command line also sets aside the defaults that would contradict it.
+_SETS_ASIDE = {
+    "problem": ("solver", "judge", "gen", "input", "size", "checker", "convention", "passes"),
+    "judge": ("checker", "convention", "passes"),
+    "input": ("gen", "size"),
+    "gen": ("input", "size"),
+    "size": ("input",),
+    "transcript": ("no-transcript",),
+    "no-transcript": ("transcript",),
+    "exhaustive": ("gen", "cases", "maximize", "minimize"),
+    "maximize": ("minimize", "exhaustive"),
+    "minimize": ("maximize", "exhaustive"),
+}
+
+
+def load_defaults(parent: click.Context, command: click.Command, args: list[str]) -> dict[str, Any]:
+    """The command's ``default_map``. Raises ``UsageError``, with the file and the key."""
+    if command.name in _EXEMPT:
+        return {}
+    path, table = load_config()
+    if path is None:
+        return {}
+    parameters = _by_key(command)
+    values = {}
+    for key, value, place in _settings(parent, command, table, path):
+        values[key] = _checked(parameters[key], key, value, path.parent, place)
+    given = command.make_context(command.name, args[:], parent, resilient_parsing=True)
+    for key, parameter in parameters.items():
+        if given.get_parameter_source(parameter.name or "") is not ParameterSource.COMMANDLINE:
+            continue
+        typed = given.params.get(parameter.name or "")
+        # Repeating a default changes nothing, and a solver need not belong to any one problem.
+        if typed != values.get(key, typed if key == "problem" else None):
+            for other in _SETS_ASIDE.get(key, ()):
+                values.pop(other, None)
+    return {parameters[key].name or key: value for key, value in values.items()}
+
+
+def _by_key(command: click.Command) -> dict[str, click.Parameter]:
+    """A key is a long option without its dashes, or ``problem``."""
+    return {
+        name.removeprefix("--"): parameter
+        for parameter in command.params
+        for name in parameter.opts
+        if name.startswith("--") or (name == "problem" and not parameter.required)
+    }
+
+
+def _settings(
+    parent: click.Context, command: click.Command, table: dict[str, Any], path: Path
+) -> Iterator[tuple[str, object, str]]:
+    """The keys that apply to the command, its own last, with their values and places."""
+    group, own = parent.command, _by_key(command)
+    assert isinstance(group, click.Group)
+    names = [name for name in group.list_commands(parent) if name not in _EXEMPT]
+
+    def every_key() -> Iterator[str]:  # lazily, because it imports each command
+        for name in names:
+            if other := group.get_command(parent, name):
+                yield from _by_key(other)
+
+    for name, value in table.items():
+        key = name.replace("_", "-")
+        if name == "languages" or (name in names and isinstance(value, dict)):
+            continue
+        if isinstance(value, dict):
+            hint = suggest(name, [*names, "languages"])
+            raise UsageError(f"{path}: unknown table {quote(name)}; {hint}")
+        if key in own:
+            yield key, value, f"{path}: {name}"
+        elif key not in every_key():
+            raise UsageError(f"{path}: unknown key {quote(name)}; {suggest(key, set(every_key()))}")
+    for name, value in table.get(command.name or "", {}).items():
+        key, place = name.replace("_", "-"), f"{path}: [{command.name}]"
+        if key not in own:
+            raise UsageError(f"{place}: unknown key {quote(name)}; {suggest(key, own)}")
+        yield key, value, f"{place} {name}"
+
+
+def _checked(parameter: click.Parameter, key: str, value: object, home: Path, place: str) -> object:
+    """The value as it would be typed here."""
+    if isinstance(parameter, click.Option) and parameter.is_flag:
+        if not isinstance(value, bool):
+            raise UsageError(f"{place} must be true or false, not {value!r}")
+        return value
+    words = []
+    for item in value if isinstance(value, list) else [value]:
+        if isinstance(item, bool) or not isinstance(item, str | int | float) or "\0" in str(item):
+            raise UsageError(f"{place} must be a string or a number, not {item!r}")
+        try:
+            parameter.type.convert(str(item), None, None)
+        except click.BadParameter as error:
+            raise UsageError(f"{place}: {error.message}") from None
+        words.append(_seen_from_here(str(item), key, parameter, home))
+    if parameter.multiple:
+        return tuple(words)
+    if len(words) != 1:
+        raise UsageError(f"{place}: this command takes one value, not {len(words)}")
+    return words[0]
+
+
+def _seen_from_here(value: str, key: str, parameter: click.Parameter, home: Path) -> str:
+    """Paths are relative to the settings file, which may be in a folder above."""
+    way = os.path.relpath(home)
+    if way == os.curdir or value == "-":
+        return value
+    if (parameter.metavar or "").startswith(("FILE", "DIR")):
+        return os.path.join(way, value)
+    if key not in _COMMAND_LINES:
+        return value
+
+    def moved(word: str) -> str:
+        is_path = ("." in word or "/" in word) and os.path.exists(home / word.partition(":")[0])
+        return os.path.join(way, word) if is_path else word
+
+    if moved(value) != value:
+        return moved(value)
+    try:
+        return shlex.join(map(moved, shlex.split(value)))
+    except ValueError:
+        return value  # the command will say what is wrong with it

@@ -1,0 +1,108 @@
+"""``interact play``."""
+
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Unpack
+
+import click
+from click.core import ParameterSource
+
+from interact.api.playing import Role, play
+from interact.cli import options
+from interact.cli.runtime import open_output, run_async
+from interact.core.errors import UsageError
+from interact.core.result import Result, Usage
+from interact.core.text import escape, shorten
+from interact.core.verdict import Verdict, exit_status
+from interact.report.terminal import Terminal, show_verdict
+from interact.resolve.rules import MatchOptions
+
+_OF_THE_JUDGE = ("judge", "test", "generate", "size", "convention", "checker", "passes")
+
+
+@click.command(
+    "play",
+    epilog=options.examples(
+        "interact play majority --size 3",
+        "interact play --as judge --solver sol.cpp --transcript sample.interaction",
+    ),
+)
+@options.problem
+@click.option(
+    "--as",
+    "role",
+    type=click.Choice(["solver", "judge"]),
+    default="solver",
+    help="The side that you take.  [default: solver]",
+)
+@options.solver
+@options.judge
+@click.option("--input", "-i", "test", metavar="FILE", help="The test to play.")
+@click.option("--seed", type=int, metavar="N", help="Fixes the test.  [default: a new one]")
+@options.generate
+@options.size
+@options.judging
+@options.transcript
+@options.backend
+def command(
+    problem: str | None,
+    role: Role,
+    solver: str | None,
+    judge: str | None,
+    test: str | None,
+    seed: int | None,
+    generate: str | None,
+    size: int | None,
+    transcript: str | None,
+    backend: str,
+    **match: Unpack[MatchOptions],
+) -> int:
+    """Be the solver by hand, or answer a solver as its judge.
+
+    Each line that you type is sent. Ctrl-D ends your output.
+    """
+    _refuse_options_of_own_side(role)
+    if test == "-":
+        raise UsageError("play reads your lines from standard input, so the test must be a file")
+    work = partial(
+        play,
+        problem,
+        role=role,
+        solver=solver,
+        judge=judge,
+        test=None if test is None else Path(test),
+        seed=seed,
+        generate=generate,
+        size=size,
+        transcript=transcript,
+        **(match if role == "solver" else {}),
+    )
+    result = run_async(work, backend)
+    out = open_output(as_json=False)
+    out.print()
+    if role == "solver":
+        show_verdict(out, replace(result, solver=Usage(), witness=None))
+        _show_secret(out, result, generated=test is None)
+    else:
+        finished = "the solver finished" if result.verdict is Verdict.AC else None
+        show_verdict(out, replace(result, judge=Usage()), headline=finished)
+    return exit_status([result.verdict])
+
+
+def _refuse_options_of_own_side(role: Role) -> None:
+    context = click.get_current_context()
+    for parameter in context.command.params:
+        if parameter.name in (_OF_THE_JUDGE if role == "judge" else ("solver",)) and (
+            context.get_parameter_source(parameter.name) is ParameterSource.COMMANDLINE
+        ):
+            other = "solver" if role == "judge" else "judge"
+            raise UsageError(f"you are the {role}; {parameter.opts[0]} goes with --as {other}")
+
+
+def _show_secret(out: Terminal, result: Result, generated: bool) -> None:
+    """An adaptive judge's secret is its witness, not the test."""
+    if secret := result.witness or result.test:
+        origin = f" (--seed {result.seed})" if generated else ""
+        lines = escape(shorten(secret.strip("\n"), 4000), keep="\n\t").split("\n")
+        out.print("", out.paint(f"The secret{origin}:", "bold"), *(f"  {line}" for line in lines))

@@ -1,0 +1,82 @@
+"""``interact replay``."""
+
+from functools import partial
+from pathlib import Path
+
+import click
+
+from interact.api.replaying import replay
+from interact.api.script import load_script
+from interact.cli import options
+from interact.cli.runtime import open_output, print_json, run_async
+from interact.core.text import escape
+from interact.core.verdict import Verdict, exit_status
+from interact.programs.program import CompileError
+from interact.referee.playing import side_seed
+from interact.report.terminal import show_dialogue, show_verdict
+from interact.resolve.files import read_text
+from interact.resolve.players import find_solver
+from interact.resolve.problems import find_problem
+
+
+@click.command(
+    "replay",
+    epilog=options.examples(
+        "interact replay sample.interaction --solver sol.cpp",
+        "interact replay failure.interaction --solver sol.cpp --debug",
+    ),
+)
+@click.argument("file")
+@options.problem
+@options.solver
+@click.option("--debug", is_flag=True, help="Run the solver under gdb or pdb, with no limits.")
+@click.option("--input", "-i", "test", metavar="FILE", help="The match's test, which fixes ch.rng.")
+@click.option("--seed", type=int, default=0, metavar="N", help="The match's seed.  [default: 0]")
+@options.time_limit
+@options.memory_limit
+@options.backend
+@options.as_json
+def command(
+    file: str,
+    problem: str | None,
+    solver: str | None,
+    debug: bool,
+    test: str | None,
+    seed: int,
+    time_limit: float | None,
+    memory_limit: float | None,
+    backend: str,
+    as_json: bool,
+) -> int:
+    """Play a transcript's judge lines to a solver.
+
+    Exits with 0 if the solver says the same, else with 1 and the first difference. PROBLEM is
+    needed only to name one of its solvers.
+    """
+    text = "" if test is None else read_text(Path(test))
+    if debug:
+        return _debug(file, problem, solver, side_seed("solver", seed, text))
+    out = open_output(as_json)
+    limits = {"time_limit": time_limit, "memory_limit": memory_limit}
+    work = partial(replay, file, solver, problem=problem, test=text, seed=seed, **limits)
+    result = run_async(work, backend)
+    if as_json:
+        print_json(out, result.to_json())
+    elif result.verdict is Verdict.AC:
+        show_verdict(out, result, headline="the solver said the same")
+    else:
+        show_dialogue(out, result.transcript)
+        if result.transcript:
+            out.print()
+        show_verdict(out, result, "the solver differs" if result.verdict is Verdict.WA else None)
+    return exit_status([result.verdict])
+
+
+def _debug(file: str, problem: str | None, solver: str | None, rng_seed: str) -> int:
+    from interact.api.debugging import debug
+
+    try:
+        return debug(load_script(file), find_solver(solver, find_problem(problem)), rng_seed)
+    except CompileError as error:
+        click.echo(escape(str(error), keep="\n\t"), err=True)
+        return 1
