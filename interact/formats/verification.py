@@ -74,8 +74,8 @@ class Verification:
     @property
     def exit_status(self) -> int:
         """0 if ``ok``, 3 if the judge failed or nothing could be run, else 1."""
-        verdicts = {entry.verdict for entry in self.submissions}
-        return 3 if Verdict.JE in verdicts or verdicts <= {None} else int(not self.ok)
+        differing = {entry.verdict for entry in self.submissions if entry.ok is False}
+        return 0 if self.ok else 3 if Verdict.JE in differing or not differing else 1
 
     def raise_for_verdict(self) -> None:
         """Raise ``VerdictError``, with the first differing test of each submission, unless ok."""

@@ -1,0 +1,58 @@
+"""``interact bundle``."""
+
+import os
+import sys
+from contextlib import redirect_stdout
+
+import click
+
+from interact.api.bundling import bundle
+from interact.cli import options
+from interact.core.errors import UsageError
+from interact.core.text import escape
+from interact.formats.bundle import SIGNATURE
+from interact.resolve.files import check_writable, read_bytes, write_text
+
+
+@click.command(
+    "bundle",
+    epilog=options.examples(
+        "interact bundle majority -o submit.py",
+        "interact bundle --solver mine.py:solve -o submit.py",
+    ),
+)
+@options.problem
+@click.option("--solver", metavar="S", help="A name of the problem's, or FILE.py:FUNCTION.")
+@click.option("--output", "-o", default="-", metavar="FILE", help="[default: standard output]")
+@click.option(
+    "--python", default="3.8", metavar="VERSION", help="The site's Python.  [default: 3.8]"
+)
+@click.option(
+    "--max-size",
+    type=options.Positive(),
+    default=64,
+    metavar="KB",
+    help="The site's limit on a source.  [default: 64]",
+)
+def command(
+    problem: str | None, solver: str | None, output: str, python: str, max_size: float
+) -> int:
+    """Write a coroutine solver as one file to submit.
+
+    It needs only the standard library, and holds the solver's local modules. An earlier bundle is
+    replaced; any other file is not.
+    """
+    if output != "-":
+        check_writable(output)
+        start = read_bytes(output)[:1000] if os.path.isfile(output) else b""
+        if start and SIGNATURE.encode() not in start:
+            raise UsageError(f"{output} exists and is not a bundle; choose another name")
+    with redirect_stdout(sys.stderr):  # the solver's module may print as it loads
+        text = bundle(solver, problem=problem, python=python, max_size=max_size)
+    if output == "-":
+        sys.stdout.buffer.write(text.encode())
+    else:
+        write_text(output, text)
+        size = len(text.encode()) / 1024
+        click.echo(escape(f"Wrote {output}: {size:.1f} KB, for Python {python} or later, and PyPy"))
+    return 0

@@ -1,0 +1,50 @@
+"""``interact export``."""
+
+import shlex
+from functools import partial
+from typing import Any
+
+import click
+
+from interact.api.exporting import export
+from interact.cli import options
+from interact.cli.runtime import open_output, run_async
+from interact.core.text import escape, plural
+from interact.report.terminal import show_notes
+
+
+@click.command(
+    "export",
+    epilog=options.examples(
+        "interact export majority majority/",
+        "interact export guess.py guess/ --cases 50 --time-limit 2",
+    ),
+)
+@click.argument("problem")
+@click.argument("directory", metavar="DIR")
+@click.option("--judge", metavar="J", help="A name of the problem's, or FILE.py:FUNCTION.")
+@options.generate
+@click.option(
+    "--cases", type=click.IntRange(1), default=20, metavar="N", help="Secret tests.  [default: 20]"
+)
+@click.option("--seed", type=int, default=0, metavar="N", help="Fixes the tests.  [default: 0]")
+@options.size
+@click.option(
+    "--time-limit",
+    type=options.Positive(),
+    metavar="SECONDS",
+    help="For problem.yaml.  [default: left to be derived]",
+)
+@click.option("--memory-limit", type=options.Positive(), metavar="MB", help="Likewise.")
+def command(problem: str, directory: str, **settings: Any) -> int:
+    """Write a problem as an ICPC package.
+
+    Its validators, submissions and testing tool need only Python 3.8. DIR must be new or empty.
+    """
+    done = run_async(partial(export, problem, directory, **settings))
+    out = open_output(as_json=False)
+    parts = [plural(len(done.tests), "test"), "two validators", "a testing tool", *done.submissions]
+    out.print(escape(f"Wrote {directory}: {', '.join(parts)}"))
+    show_notes(out, [" ".join(note.split()) for note in done.notes])
+    out.print(escape(f"Next: interact verify {shlex.quote(directory)}"))
+    return 0

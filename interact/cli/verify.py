@@ -1,0 +1,64 @@
+"""``interact verify``."""
+
+import sys
+from functools import partial
+
+import click
+
+from interact.api.verifying import verify
+from interact.cli import options
+from interact.cli.runtime import open_output, print_json, run_async
+from interact.report.terminal import Terminal
+from interact.report.verification import Progress, show_caveats, show_verification
+
+
+@click.command(
+    "verify",
+    epilog=options.examples(
+        "interact verify problems/guess",
+        "interact verify 'guess-array-1$linux.zip' --only accepted --json",
+    ),
+)
+@click.argument("package")
+@click.option("--only", metavar="GLOB", help="The submissions to run, such as accepted or *.cpp.")
+@click.option(
+    "--time-limit", type=options.Positive(), metavar="SECONDS", help="Replaces the package's."
+)
+@click.option("--memory-limit", type=options.Positive(), metavar="MB", help="Likewise.")
+@click.option(
+    "--jobs", type=click.IntRange(1), metavar="N", help="Matches at once.  [default: one a CPU]"
+)
+@options.backend
+@options.as_json
+def command(
+    package: str,
+    only: str | None,
+    time_limit: float | None,
+    memory_limit: float | None,
+    jobs: int | None,
+    backend: str,
+    as_json: bool,
+) -> int:
+    """Check a package's submissions against their expected verdicts.
+
+    PACKAGE is an ICPC or a Polygon package, as a folder or a zip. It is never written to.
+    """
+    out = open_output(as_json)
+    with Progress(sys.stderr) as progress:
+        work = partial(
+            verify,
+            package,
+            only=only,
+            time_limit=time_limit,
+            memory_limit=memory_limit,
+            jobs=jobs,
+            on_progress=progress.update,
+        )
+        verification = run_async(work, backend)
+    if as_json:
+        for entry in verification.submissions:
+            print_json(out, entry.to_json() | {"time_limit": verification.time_limit})
+        show_caveats(Terminal(sys.stderr), verification)
+    else:
+        show_verification(out, verification)
+    return verification.exit_status

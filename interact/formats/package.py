@@ -1,0 +1,91 @@
+"""A problem package, whichever format it came in."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from interact.formats.expectations import Expectation
+from interact.formats.workspace import Workspace
+from interact.programs.program import Program
+from interact.referee.players import ConventionName
+
+
+@dataclass(frozen=True, slots=True)
+class Recipe:
+    """How to make a test that the package does not hold."""
+
+    generator: Program
+    output: str | None = None  # the file that it writes; if there is none, it prints the test
+
+
+@dataclass(slots=True)
+class PackageTest:
+    name: str  # such as secret/hard/03
+    source: Path | Recipe | None  # None if it cannot be had
+    answer: Path | None = None
+    group: str = ""
+    judge_args: tuple[str, ...] = ()
+    solver_args: tuple[str, ...] = ()
+    points: float | None = None  # if it has a worth of its own
+    skipped: str | None = None
+
+
+@dataclass(slots=True, kw_only=True)
+class Group:
+    """How the scores of a group's tests and subgroups make its own."""
+
+    parent: str | None = None
+    aggregation: str = "sum"  # or min, max, avg, pass-fail
+    max_score: float | None = None
+    requires: tuple[str, ...] = ()  # groups that must be passed first
+    # The rest are the legacy format's, in which a grader also gives each group a verdict.
+    grader_flags: tuple[str, ...] = ()
+    grader: Program | None = None
+    stops_at_rejection: bool = True
+    accept_score: float = 1
+    reject_score: float = 0
+    min_score: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Submission:
+    name: str
+    program: Program
+    expectation: Expectation
+    skipped: str | None = None
+
+
+@dataclass(slots=True, kw_only=True)
+class Timing:
+    """The time limit, or how to derive it."""
+
+    limit: float | None = None
+    origin: str = ""
+    multiplier: float = 2.0  # from the slowest run that must be in time, to the limit
+    margin: float = 1.5  # from the limit, to the run that must be too slow
+    resolution: float = 1.0
+
+
+@dataclass(slots=True, kw_only=True)
+class Package:
+    name: str
+    format: str
+    workspace: Workspace
+    judge: Program
+    convention: ConventionName
+    timing: Timing
+    checker: Program | None = None
+    passes: int | None = None
+    memory_mb: float | None = None
+    output_mb: float | None = None
+    judge_seconds: float | None = None
+    tests: list[PackageTest] = field(default_factory=list)
+    submissions: list[Submission] = field(default_factory=list)
+    groups: dict[str, Group] = field(default_factory=dict)  # "" is the whole; empty if not scored
+    is_graded: bool = False  # scored by the legacy format's graders
+    minimizes: bool = False
+    notes: list[str] = field(default_factory=list)
+
+    def main_submission(self) -> Submission | None:
+        """The first that should be accepted."""
+        accepted = (entry for entry in self.submissions if entry.expectation.label == "AC")
+        return next(accepted, None)

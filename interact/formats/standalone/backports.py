@@ -1,0 +1,90 @@
+"""Stand-ins for what Python 3.8 lacks."""
+
+import bisect
+import dataclasses
+import enum
+import functools
+import itertools
+import math
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+cache = functools.lru_cache(maxsize=None)
+
+
+def pairwise(items: Iterable[Any]) -> Iterator[tuple[Any, Any]]:
+    first, second = itertools.tee(items)
+    return zip(first, itertools.islice(second, 1, None))  # noqa: B905
+
+
+def batched(items: Iterable[Any], n: int) -> Iterator[tuple[Any, ...]]:
+    items = iter(items)
+    return iter(lambda: tuple(itertools.islice(items, n)), ())
+
+
+def lcm(*numbers: int) -> int:
+    return functools.reduce(lambda a, b: abs(a * b) // (math.gcd(a, b) or 1), numbers, 1)
+
+
+def gcd(*numbers: int) -> int:
+    return functools.reduce(math.gcd, numbers, 0)
+
+
+def zip_(*iterables: Iterable[Any], strict: bool) -> Iterator[tuple[Any, ...]]:
+    def checked() -> Iterator[tuple[Any, ...]]:
+        iterators, end = list(map(iter, iterables)), object()
+        for row in itertools.zip_longest(*iterators, fillvalue=end):
+            for item in row:
+                if item is end:
+                    raise ValueError("zip() arguments differ in length")
+            yield row
+
+    if strict and not all(isinstance(items, (list, tuple, str, range)) for items in iterables):
+        return checked()
+    if strict and len(set(map(len, iterables))) > 1:  # type: ignore[arg-type]
+        return checked()
+    return zip(*iterables)  # noqa: B905
+
+
+def bit_count(number: Any) -> Any:
+    return number.bit_count() if hasattr(number, "bit_count") else bin(number).count("1")
+
+
+def removeprefix(text: Any, prefix: Any) -> Any:
+    return text[len(prefix) :] if text.startswith(prefix) else text
+
+
+def removesuffix(text: Any, suffix: Any) -> Any:
+    return text[: len(text) - len(suffix)] if text.endswith(suffix) else text
+
+
+def dataclass(slots: bool = False, match_args: bool = True, **options: bool) -> Any:
+    return dataclasses.dataclass(**options)
+
+
+class Keys:
+    def __init__(self, items: Any, key: Callable[[Any], Any] | None) -> None:
+        self.items, self.key = items, key
+
+    def __getitem__(self, index: int) -> Any:
+        return self.key(self.items[index]) if self.key else self.items[index]
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+
+def bisect_left(a: Any, x: Any, lo: int = 0, hi: int | None = None, *, key: Any) -> int:
+    return bisect.bisect_left(Keys(a, key), x, lo, len(a) if hi is None else hi)
+
+
+def bisect_right(a: Any, x: Any, lo: int = 0, hi: int | None = None, *, key: Any) -> int:
+    return bisect.bisect_right(Keys(a, key), x, lo, len(a) if hi is None else hi)
+
+
+class StrEnum(str, enum.Enum):  # noqa: UP042
+    def __str__(self) -> str:
+        return str(self.value)
+
+    @staticmethod
+    def _generate_next_value_(name: str, start: int, count: int, last_values: list[Any]) -> str:
+        return name.lower()

@@ -1,0 +1,235 @@
+"""Play every submission of a package on every test, under its own or a derived time limit."""
+
+import math
+from collections.abc import Callable, Coroutine, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+import anyio
+
+from interact.core.errors import HarnessError, UsageError
+from interact.core.limits import DEFAULT_MEMORY
+from interact.core.result import Result
+from interact.core.transcript import Transcript
+from interact.core.verdict import Verdict
+from interact.formats.assessment import assess
+from interact.formats.making import in_folder, make_cases, package_rules
+from interact.formats.package import Package, Submission
+from interact.formats.verification import SubmissionResult, Verification
+from interact.programs.build import build
+from interact.programs.languages import MissingTool
+from interact.programs.program import CompileError, Program
+from interact.referee.pairing import open_pairing
+from interact.referee.players import Case, ProgramPlayer
+from interact.transports.backend import ungrouped
+
+T = TypeVar("T")
+
+TRIAL_SECONDS = 30.0  # for the runs from which a time limit is derived
+_LONG_DIALOGUE = 1 << 16
+
+
+@dataclass(slots=True)
+class _Entrant:
+    submission: Submission
+    program: Program | None = None  # None if it is skipped or does not compile
+    skipped: str | None = None
+    results: dict[str, Result] = field(default_factory=dict)
+
+
+class Verifier:
+    def __init__(
+        self,
+        package: Package,
+        jobs: int,
+        memory_limit: float | None,
+        on_progress: Callable[[int, int], object],
+    ) -> None:
+        self._package, self._on_progress = package, on_progress
+        self._memory_mb = memory_limit or package.memory_mb or DEFAULT_MEMORY
+        self._slots = anyio.Semaphore(jobs)
+        self._entrants = [_Entrant(entry, skipped=entry.skipped) for entry in package.submissions]
+        self._chosen = self._entrants
+        self._tests = {test.name: test for test in package.tests}
+        self._cases: list[Case] = []
+        self._notes = list(package.notes)
+
+    def choose(self, submissions: Sequence[Submission]) -> None:
+        """Report only these. The others still have their say in a derived time limit."""
+        self._chosen = [entrant for entrant in self._entrants if entrant.submission in submissions]
+
+    async def verify(self, time_limit: float | None) -> Verification:
+        package = self._package
+        limit = time_limit or package.timing.limit
+        if limit is not None:
+            self._entrants = self._chosen
+        await _each(lambda step: step(), [self._prepare_judge, self._prepare_entrants])
+        self._cases = await make_cases(package, self._slots)
+        origin = "as given" if time_limit else package.timing.origin
+        is_derived = limit is None
+        if limit is None:
+            limit, origin = await self._derive_limit()
+            self._entrants = self._chosen
+        await _each(lambda entrant: self._play_rest(entrant, limit), self._entrants)
+        if is_derived:
+            await _each(lambda entrant: self._check_margin(entrant, limit), self._entrants)
+        return Verification(
+            name=package.name,
+            format=package.format,
+            time_limit=limit,
+            time_limit_origin=origin,
+            memory_limit=self._memory_mb,
+            tests=[case.name for case in self._cases],
+            skipped_tests={test.name: test.skipped for test in package.tests if test.skipped},
+            submissions=[await self._assess(entrant) for entrant in self._entrants],
+            notes=self._notes,
+        )
+
+    async def _prepare_judge(self) -> None:
+        package = self._package
+
+        async def prepare(role: str, program: Program) -> Program:
+            try:
+                return await self._build(program, DEFAULT_MEMORY)
+            except (CompileError, MissingTool) as error:
+                words = package.workspace.restore(str(error))
+                if isinstance(error, MissingTool):
+                    raise MissingTool(f"the {role} cannot be run: {words}") from None
+                name = package.workspace.restore(program.words[0])
+                raise HarnessError(f"the {role}, {name}, does not compile:\n{words}") from None
+
+        package.judge = await prepare("interactor", package.judge)
+        package.checker = package.checker and await prepare("checker", package.checker)
+
+    async def _prepare_entrants(self) -> None:
+        async def prepare(entrant: _Entrant) -> None:
+            restore = self._package.workspace.restore
+            try:
+                entrant.program = await self._build(entrant.submission.program, self._memory_mb)
+            except UsageError as error:
+                entrant.skipped = restore(str(error))
+            except CompileError as error:
+                entrant.results[""] = Result(verdict=Verdict.CE, message=restore(str(error)))
+
+        await _each(prepare, [entrant for entrant in self._entrants if not entrant.skipped])
+
+    async def _build(self, program: Program, memory_mb: float) -> Program:
+        async with self._slots:
+            executable = await build(program, memory_mb=memory_mb)
+        workspace = self._package.workspace
+        if Path.cwd().is_relative_to(workspace.root):  # where a file that it makes would land
+            return Program(in_folder(executable, workspace.scratch).argv)
+        return program
+
+    async def _derive_limit(self) -> tuple[float, str]:
+        async def play_timed(entrant: _Entrant) -> None:
+            must_be_in_time = entrant.submission.expectation.must_be_in_time
+            cases = [case for case in self._cases if must_be_in_time(case.name)]
+            await self._play(entrant, cases, TRIAL_SECONDS, stop_when_slow=True)
+
+        await _each(play_timed, self._entrants)
+        timing = self._package.timing
+        times = [
+            (result.solver.cpu_s, entrant.submission.name)
+            for entrant in self._entrants
+            for result in entrant.results.values()
+            if result.solver.cpu_s is not None and result.verdict != Verdict.TLE
+        ]
+        if not times:
+            limit = package_rules(self._package, None, None).solver_limits.cpu_s
+            return limit, "the default: no submission bounds it"
+        slowest, name = max(times)
+        steps = max(math.ceil(slowest * timing.multiplier / timing.resolution - 1e-9), 1)
+        origin = f"derived: {timing.multiplier:g} x {slowest:.2f} s of {name}, rounded up"
+        return round(steps * timing.resolution, 9), origin
+
+    async def _play_rest(self, entrant: _Entrant, limit: float) -> None:
+        await self._play(entrant, [c for c in self._cases if c.name not in entrant.results], limit)
+
+    async def _check_margin(self, entrant: _Entrant, limit: float) -> None:
+        """A derived limit must also leave what is meant to be too slow well over it."""
+        must_be_slow, margin = (
+            entrant.submission.expectation.must_be_slow,
+            self._package.timing.margin,
+        )
+        slow = [
+            case
+            for case in self._cases
+            if (result := entrant.results.get(case.name)) and result.verdict == Verdict.TLE
+            if must_be_slow(case.name)
+        ]
+        trial = replace(entrant, results={})
+        for case in reversed(slow):  # the last tests tend to be the largest
+            await self._play(trial, [case], limit * margin)
+            if trial.results[case.name].verdict in (Verdict.TLE, Verdict.ILE):
+                return
+        if slow:
+            seconds = max(result.solver.cpu_s or 0 for result in trial.results.values())
+            self._notes.append(
+                f"{entrant.submission.name} takes {seconds:.2f} s, and the format asks for at "
+                f"least {margin:g} times the limit: no time limit meets both bounds"
+            )
+
+    async def _play(
+        self, entrant: _Entrant, cases: Sequence[Case], limit: float, stop_when_slow: bool = False
+    ) -> None:
+        program, package = entrant.program, self._package
+        if program is None:
+            return
+        rules = package_rules(package, limit, self._memory_mb)
+        judge = ProgramPlayer("judge", package.judge)
+
+        async def play_with(arguments: tuple[str, ...]) -> None:
+            words = (*program.words, *arguments)
+            solver = ProgramPlayer(entrant.submission.name, replace(program, words=words))
+            async with open_pairing(solver, judge, rules) as pairing:
+
+                async def play(case: Case) -> None:
+                    async with self._slots:
+                        verdicts = (result.verdict for result in entrant.results.values())
+                        if not (stop_when_slow and Verdict.TLE in verdicts):
+                            self._record(entrant, case, await pairing.play(case))
+
+                await _each(
+                    play, [c for c in cases if self._tests[c.name].solver_args == arguments]
+                )
+
+        await _each(play_with, dict.fromkeys(self._tests[case.name].solver_args for case in cases))
+
+    def _record(self, entrant: _Entrant, case: Case, result: Result) -> None:
+        entrant.results[case.name] = result
+        # Only one dialogue will be shown. It may be a rejection's first, or any that breaks a rule.
+        permitted = entrant.submission.expectation.permits(case.name, result.verdict)
+        if permitted and result.verdict == Verdict.AC:
+            result.transcript = Transcript()
+        alike = [
+            other
+            for name in self._tests
+            if (other := entrant.results.get(name)) and other.verdict == result.verdict
+        ]
+        for later in alike[1:]:
+            if len(str(later.transcript)) > _LONG_DIALOGUE:
+                later.transcript = Transcript()
+        playing = [entrant for entrant in self._entrants if entrant.program]
+        done = sum(len(entrant.results) for entrant in playing)
+        self._on_progress(done, len(playing) * len(self._cases))
+
+    async def _assess(self, entrant: _Entrant) -> SubmissionResult:
+        submission = entrant.submission
+        if entrant.skipped or not entrant.results:
+            reason = entrant.skipped or "no test could be run"
+            return SubmissionResult(
+                submission=submission.name, expected=submission.expectation.label, skipped=reason
+            )
+        order = [name for name in ("", *self._tests) if name in entrant.results]
+        return await assess(
+            self._package, submission, {name: entrant.results[name] for name in order}
+        )
+
+
+async def _each(work: Callable[[T], Coroutine[Any, Any, object]], items: Iterable[T]) -> None:
+    with ungrouped():
+        async with anyio.create_task_group() as tasks:
+            for item in items:
+                tasks.start_soon(work, item)
