@@ -2,8 +2,8 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, Unpack
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Unpack
 
 from interact.core.errors import UsageError
 from interact.core.problem import Problem, text_of
@@ -12,8 +12,11 @@ from interact.referee.players import Case, Player, RemotePlayer, Rules
 from interact.resolve.files import load_cases
 from interact.resolve.generators import GeneratorSpec, find_generator, generate_case
 from interact.resolve.players import JudgeSpec, SolverSpec, find_judge, find_solver
-from interact.resolve.problems import ProblemSpec, find_problem
+from interact.resolve.problems import ProblemSpec, find_problem, is_package
 from interact.resolve.rules import MatchOptions, make_rules
+
+if TYPE_CHECKING:
+    from interact.api.packages import PackageProblem
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +25,7 @@ class Contest:
     solver: Player | None  # None for a server, whose solvers come to it
     judge: Player
     rules: Rules
+    package: "PackageProblem | None" = None
 
     def given_cases(self, test: object) -> Sequence[Case]:
         """``test`` is text, a secret of the problem, or the ``Path`` of a file or a folder."""
@@ -42,6 +46,8 @@ class Contest:
             return [Case(None)]
         if generator := find_generator(generate, self.problem, size):
             return [await generate_case(generator, self.problem, seed)]
+        if self.package is not None:
+            return await self.package.cases()
         samples = enumerate(self.problem.samples if self.problem else (), 1)
         return [Case(text, name=f"sample {number}") for number, text in samples] or [Case(None)]
 
@@ -56,6 +62,13 @@ def resolve_contest(
     warm: bool = False,
     **options: Unpack[MatchOptions],
 ) -> Contest:
+    if isinstance(problem, str | os.PathLike) and is_package(problem):
+        from interact.api.packages import PackageProblem
+
+        package = PackageProblem(os.fspath(problem))
+        ours, theirs = package.judge(judge), None if serving else package.solver(solver)
+        rules = replace(package.rules(theirs, ours, options), transcript=transcript, warm=warm)
+        return Contest(package.problem, theirs, ours, rules, package)
     found = find_problem(problem)
     judge_player = find_judge(judge, found)
     solver_player = None if serving else find_solver(solver, found)

@@ -35,12 +35,13 @@ async def run(
     ``solver`` and ``judge`` are coroutine functions, or strings as on the command line; a
     ``problem`` gives the defaults. ``test`` is text, or the ``Path`` of a file. Without one, the
     generator makes it from ``seed`` and ``size``. ``transcript`` is False to keep none, or a path
-    to save it as well.
+    to save it as well. A package as ``problem`` is played on all of its tests, and the result is
+    the first failure's, or else the last.
 
     The options are ``via``, ``convention``, ``checker``, ``passes``, ``time_limit`` and
     ``judge_time_limit`` (seconds), ``memory_limit`` and ``output_limit`` (MB).
 
-    Raises ``UsageError`` for a wrong argument or test, and ``HarnessError`` if no match can be held.
+    Raises ``UsageError`` for a wrong argument or test, and ``HarnessError`` if it cannot be held.
     """
     contest = resolve_contest(solver, judge, problem, transcript=transcript is not False, **options)
     seed = whole_number("seed", 0 if seed is None else seed)
@@ -48,14 +49,20 @@ async def run(
     if path is not None:
         check_writable(path)
     if test is None:
-        case, *_ = await contest.own_cases(generate, size, seed)
+        cases = await contest.own_cases(generate, size, seed)
+        cases = cases if contest.package else cases[:1]
     else:
-        case, *others = contest.given_cases(test)
-        if others:
+        cases = contest.given_cases(test)
+        if len(cases) > 1:
             raise UsageError(f"{test} holds several tests; call run once for each")
     results: list[Result] = []
-    case = case if answer is None else replace(case, answer=answer)
-    await run_cases(contest, [case], seed, lambda _, result: results.append(result))
+    cases = cases if answer is None else [replace(case, answer=answer) for case in cases]
+
+    def keep(_: Case, result: Result) -> None:
+        if not results or results[0].verdict == "AC":
+            results[:] = [result]
+
+    await run_cases(contest, cases, seed, keep)
     if path is not None:
         write_text(path, str(results[0].transcript))
     return results[0]
@@ -74,4 +81,6 @@ async def run_cases(
         for case in cases[1:]:
             pairing.secret(case)
         for case in cases:
-            on_result(case, await pairing.play(case, seed))
+            result = await pairing.play(case, seed)
+            result.notes += contest.package.notes if contest.package else ()
+            on_result(case, result)

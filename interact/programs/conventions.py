@@ -29,6 +29,10 @@ class JudgeFiles:
         return self.folder / "feedback"
 
 
+class Multiplier(float):
+    """A score from ``score_multiplier.txt``: a share of what the test is worth."""
+
+
 class Convention:
     """``plain``: the test file comes last, exit 0 accepts, and any other exit rejects."""
 
@@ -124,6 +128,7 @@ class Icpc(Convention):
             if text := _feedback(files, name):
                 if (score := _number(text)) is None:
                     return _fault(f"wrote something other than a number to {name}", text)
+                score = score if name == "score.txt" else Multiplier(score)
                 return Ending(Verdict.AC, message, score=score, again=again)
         return Ending(Verdict.AC, message, again=again)
 

@@ -150,7 +150,7 @@ class Pairing:
             except OSError as error:  # out of descriptors, processes or disk
                 raise HarnessError(f"cannot hold the match: {error}") from error
         result.test, result.seed, result.notes = case.text, seed, self._notes
-        result.convention = self.convention and self.convention.name
+        result.convention = self.convention.name if self.convention else None
         return result, met_end
 
     def secret(self, case: Case) -> object:
@@ -172,6 +172,7 @@ class Pairing:
             assert self.convention is not None
             executable, checker = self._built["judge"], self._built.get("checker")
             launcher = self._launcher(executable, limits)
+            case = replace(case, judge_args=case.judge_args or self.rules.judge_args)
             judging = Judging(executable, launcher, self.convention, checker, limits, case)
 
         async def enter_judge(venue: Venue, stack: ExitStack) -> Side:

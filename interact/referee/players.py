@@ -42,6 +42,7 @@ class Rules:
     convention: ConventionName | None = None  # None: testlib if the source includes it, else plain
     checker: Program | None = None  # testlib only
     passes: int | None = None  # testlib: exactly this many (1); icpc: at most this many (2)
+    judge_args: tuple[str, ...] = ()  # for a case that has none of its own
     transcript: bool = True
     warm: bool = False  # fork Python programs from a warm interpreter: pays from the second match
     fast: bool = True  # False takes the plain reference path everywhere

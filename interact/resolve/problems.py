@@ -25,6 +25,14 @@ def registered() -> dict[str, "EntryPoint"]:
     return dict(sorted(found.items()))
 
 
+def is_package(spec: str | os.PathLike[str]) -> bool:
+    """A folder or a zip. A registered name wins over a folder, which ``./`` picks out."""
+    name = os.fspath(spec)
+    if os.path.isdir(name):
+        return not isinstance(spec, str) or os.sep in name or name not in registered()
+    return name.lower().endswith((".zip", ".kpp", "problem.yaml", "problem.xml"))
+
+
 def find_problem(spec: ProblemSpec) -> Problem[Any] | None:
     if spec is None or isinstance(spec, Problem):
         return spec
@@ -33,6 +41,8 @@ def find_problem(spec: ProblemSpec) -> Problem[Any] | None:
     name = os.fspath(spec)
     if name.endswith(".py"):
         return _from_file(name)
+    if is_package(spec):
+        raise UsageError(f"{name} is a package, whose judge and solvers are not coroutines")
     points = registered()
     if name not in points:
         hint = suggest(name, points)
