@@ -5,8 +5,8 @@ that the real one could have, so a test made from edited draws is as valid as an
 """
 
 import math
-from collections.abc import Iterable, MutableSequence, Sequence
 from bisect import bisect
+from collections.abc import Iterable, MutableSequence, Sequence
 from itertools import accumulate, pairwise
 from operator import index
 from random import Random
@@ -31,6 +31,9 @@ class Draws(Random):
         self.gauss_next = None
         self.values: list[int] = []
         self.spans: list[Span] = []
+
+    def __init_subclass__(cls) -> None:
+        """Random's own would replace ``_randbelow`` in a subclass that defines ``random``."""
 
     def integer(self, lo: int, hi: int) -> int:
         """Record and return a value in ``lo..hi``."""

@@ -7,6 +7,7 @@ one habit for the leading draws and one for the rest.
 import _random
 from bisect import bisect
 from collections.abc import Callable, Sequence
+from hashlib import blake2b
 from typing import TypeAlias
 
 from interact.fuzzing.draws import FRACTION, Draws, simplest
@@ -104,6 +105,11 @@ def _style(index: int) -> Style:
     return _CYCLE[index % len(_CYCLE)]
 
 
+def match_seed(seed: int, index: int) -> int:
+    """It fits a C ``int``, since a generator that is a program gets it too."""
+    return int.from_bytes(blake2b(b"%d %d" % (seed, index), digest_size=4).digest()) >> 1
+
+
 class Fresh(Draws):
     """The draws of case ``index``. They depend on the arguments alone."""
 
@@ -111,7 +117,6 @@ class Fresh(Draws):
         super().__init__()
         _random.Random.seed(self, (2 * abs(seed) + (seed < 0)) << 64 | index)
         self.index = index
-        self.match_seed = _bits(self, 31)
         self.bent = 0  # how many draws a habit chose
         self._lead, self._rest = _PLAIN if plain else _style(index)
 

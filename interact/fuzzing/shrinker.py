@@ -4,6 +4,8 @@ import time
 from collections.abc import Awaitable, Callable, Sequence
 from itertools import count
 
+import anyio.lowlevel
+
 from interact.fuzzing.draws import Draws
 from interact.fuzzing.fresh import Fresh
 from interact.fuzzing.generators import FunctionGenerator, Sample
@@ -33,6 +35,7 @@ class Shrinker:
         self._generator = generator
         self._still_fails = still_fails
         self._deadline = time.monotonic() + seconds
+        self._yield_at = 0.0
         self._refused: set[int] = set()  # hashes of tests
         self._match_work = self._replay_work = 0
         self._fillers = count(1)
@@ -67,6 +70,9 @@ class Shrinker:
         return await self.consider(self.preview(values, filler))
 
     async def consider(self, sample: Sample | None) -> bool:
+        if time.monotonic() > self._yield_at:  # most edits need no match, and so never wait
+            await anyio.lowlevel.checkpoint()
+            self._yield_at = time.monotonic() + 0.02
         if sample is None or hash(sample.test) in self._refused:
             return False
         if weigh(sample.test) > self._rank[0] or (new_rank := rank(sample)) >= self._rank:

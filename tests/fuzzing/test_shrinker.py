@@ -139,7 +139,7 @@ def shrinker_for(generate, predicate, seed, seconds=1000):
     async def still_fails(test):
         return fails(test)
 
-    generator = FunctionGenerator.of("generate", generate, None, None)
+    generator = FunctionGenerator("generate", generate, None)
     return Shrinker(generator, first_failure(generator, fails, seed), still_fails, seconds)
 
 

@@ -1,0 +1,196 @@
+"""``fuzz``: a campaign of many matches."""
+
+import itertools
+import math
+import os
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any, Unpack
+
+from interact.api.contest import whole_number
+from interact.core.errors import UsageError
+from interact.core.limits import positive
+from interact.core.problem import Problem
+from interact.core.text import suggest
+from interact.fuzzing.campaign import Conduct, run_campaign
+from interact.fuzzing.exhaustive import MAX_TESTS, list_tests
+from interact.fuzzing.generators import FunctionGenerator
+from interact.fuzzing.plan import Goal, Plan
+from interact.fuzzing.pulse import MAX_PAIRS
+from interact.fuzzing.rerun import rerun_words
+from interact.fuzzing.results import Campaign, PairResult
+from interact.fuzzing.store import Store
+from interact.referee.clock import SAMPLER
+from interact.referee.players import CoroutinePlayer, Player, RemotePlayer
+from interact.resolve.generators import (
+    GeneratorFunction,
+    GeneratorProgram,
+    GeneratorSpec,
+    find_generator,
+)
+from interact.resolve.players import JudgeSpec, SolverSpec, find_judge, find_solver
+from interact.resolve.problems import ProblemSpec, find_problem
+from interact.resolve.rules import MatchOptions, make_rules
+
+DEFAULT_CASES = 1000
+DEFAULT_SHRINK_TIME = 30.0
+MAX_JOBS = 1024
+MAXIMIZABLE, MINIMIZABLE = ("queries", "score", "time"), ("score",)
+
+
+async def fuzz(
+    solver: SolverSpec | Sequence[SolverSpec] = None,
+    judge: JudgeSpec | Sequence[JudgeSpec] = None,
+    generate: GeneratorSpec = None,
+    *,
+    problem: ProblemSpec = None,
+    cases: int | None = None,
+    seed: int | None = None,
+    size: int | None = None,
+    time_budget: float | None = None,
+    keep_going: bool = False,
+    shrink_time: float = DEFAULT_SHRINK_TIME,
+    exhaustive: bool = False,
+    maximize: str | None = None,
+    minimize: str | None = None,
+    concurrency: int = 1,
+    jobs: int | None = None,
+    isolate: bool = False,
+    cluster: str | None = None,
+    save: str | os.PathLike[str] | None = None,
+    transcript: bool = True,
+    warm: bool = True,
+    on_progress: Callable[[Campaign], object] | None = None,
+    **options: Unpack[MatchOptions],
+) -> Campaign:
+    """Play generated tests, and shrink those that fail. Returns whatever the verdicts.
+
+    ``solver``, ``judge`` and the options are as for ``run``; a list of solvers or judges plays
+    every pair on the same tests. ``generate(rng)`` makes a test.
+
+    A pair stops after ``cases`` (1,000), after ``time_budget`` seconds, or at its first failure
+    unless ``keep_going``. Case i depends on ``seed`` and i alone. ``exhaustive`` plays each test
+    of ``size`` once; ``maximize`` and ``minimize`` search for the worst test instead.
+
+    Each of ``jobs`` processes holds ``concurrency`` matches at once. By default a campaign starts
+    in this process, and spreads to every core if it turns out long. With ``isolate`` no match is
+    held here, so that even a crash costs one case. ``cluster`` is a Dask scheduler's address.
+
+    ``save`` is a folder for failures; those that are in it are tried first. ``on_progress`` gets
+    the unfinished campaign ten times a second.
+
+    Raises ``UsageError`` for a wrong argument, and ``HarnessError`` if the generator fails.
+    """
+    found = find_problem(problem)
+    specs = list(itertools.product(_several("solver", solver), _several("judge", judge)))
+    pairs = [(find_solver(solver, found), find_judge(judge, found)) for solver, judge in specs]
+    if len(pairs) > MAX_PAIRS:
+        raise UsageError(f"a campaign has at most {MAX_PAIRS:,} pairs, not {len(pairs):,}")
+    if shrink_time != 0:
+        positive("shrink_time", shrink_time, DEFAULT_SHRINK_TIME)
+    if jobs is not None and whole_number("jobs", jobs, 1) > MAX_JOBS:
+        raise UsageError(f"jobs must be at most {MAX_JOBS:,}, not {jobs:,}")
+    cases = None if cases is None else whole_number("cases", cases, 1)
+    plan = Plan(
+        pairs=pairs,
+        rules=[make_rules(*pair, transcript=transcript, warm=warm, **options) for pair in pairs],
+        problem=found,
+        generator=_generator(generate, found, size, pairs),
+        seed=int.from_bytes(os.urandom(3)) if seed is None else whole_number("seed", seed),
+        concurrency=whole_number("concurrency", concurrency, 1),
+        goal=_goal(maximize, minimize),
+    )
+    tests = _every_test(plan, size, cases, generate is None) if exhaustive else None
+    if tests is not None:
+        cases = len(tests)
+    elif cases is None and time_budget is None:
+        cases = DEFAULT_CASES
+    stores = None
+    if save is not None:
+        stores = [
+            Store(Path(save), _names(found, pair), rerun_words(problem, *spec, options))
+            for pair, spec in zip(pairs, specs, strict=True)
+        ]
+    conduct = Conduct(
+        time_budget=positive("time_budget", time_budget, math.inf),
+        shrink_time=shrink_time,
+        keep_going=keep_going,
+        size=size,
+        tests=tests,
+        jobs=jobs,
+        isolate=isolate,
+        cluster=cluster,
+        stores=stores,
+        on_progress=on_progress,
+    )
+    campaign = Campaign(
+        seed=plan.seed,
+        pairs=[PairResult(solver=s.name, judge=j.name, seed=plan.seed) for s, j in pairs],
+        problem=found.name if found else None,
+        planned=cases,
+    )
+    await run_campaign(plan, conduct, campaign)
+    return campaign
+
+
+def _several(role: str, given: Any) -> Sequence[Any]:
+    if not isinstance(given, list | tuple):
+        return [given]
+    if not given:
+        raise UsageError(f"the list of {role}s is empty")
+    return given
+
+
+def _generator(
+    spec: GeneratorSpec,
+    problem: Problem[Any] | None,
+    size: int | None,
+    pairs: Sequence[tuple[Player, Player]],
+) -> FunctionGenerator | GeneratorProgram | None:
+    judges = [judge for _, judge in pairs]
+    if remote := [judge for judge in judges if isinstance(judge, RemotePlayer)]:
+        if spec is not None or size is not None or len(remote) < len(judges):
+            raise UsageError(
+                f"the judge at {remote[0].name} chooses its own tests, so it does not go with "
+                "a generator, a size or a local judge"
+            )
+        return None
+    generator = find_generator(spec, problem, size)
+    if generator is None and any(isinstance(judge, CoroutinePlayer) for judge in judges):
+        raise UsageError("a campaign needs a generator: give one (--gen), or a problem with one")
+    if isinstance(generator, GeneratorFunction):
+        return FunctionGenerator(generator.name, generator.function, problem)
+    return generator
+
+
+def _goal(maximize: str | None, minimize: str | None) -> Goal | None:
+    if maximize is not None and minimize is not None:
+        raise UsageError("give maximize or minimize, not both")
+    ways = ("maximize", maximize, MAXIMIZABLE, 1), ("minimize", minimize, MINIMIZABLE, -1)
+    for name, measure, measures, sign in ways:
+        if measure is not None:
+            if measure not in measures:
+                raise UsageError(f"{name} cannot be {measure!r}; {suggest(str(measure), measures)}")
+            return Goal(measure, sign)
+    return None
+
+
+def _every_test(plan: Plan, size: int | None, limit: int | None, problems_own: bool) -> list[str]:
+    if not isinstance(plan.generator, FunctionGenerator):
+        raise UsageError("to play every test, the generator must be a Python function")
+    every_test = None
+    if problems_own and plan.problem is not None and plan.problem.every_test is not None:
+        if size is None:
+            raise UsageError(f"to play every test of {plan.problem.name}, give a size (--size)")
+        every_test = partial(plan.problem.every_test, size)
+    with SAMPLER:  # it stops a generator that never returns
+        tests = list_tests(plan.generator, every_test, limit or MAX_TESTS)
+    if not tests:
+        raise UsageError(f"there is no test of size {size}")
+    return tests
+
+
+def _names(problem: Problem[Any] | None, pair: tuple[Player, Player]) -> list[str]:
+    """What a pair's saved failures are filed under."""
+    return [problem.name if problem else "", *(player.name.removeprefix("./") for player in pair)]

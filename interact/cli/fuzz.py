@@ -1,0 +1,165 @@
+"""``interact fuzz``."""
+
+import sys
+from typing import Any
+
+import click
+
+from interact.api.fuzzing import DEFAULT_SHRINK_TIME, MAXIMIZABLE, MINIMIZABLE, fuzz
+from interact.cli import options
+from interact.cli.runtime import open_output, print_json, run_async
+from interact.core.errors import HarnessError, UsageError
+from interact.fuzzing.results import Campaign, Finding
+from interact.report.campaign import Progress, show_campaign
+from interact.report.terminal import Terminal, show_notes
+from interact.resolve.files import check_writable, write_text
+
+_COUNT = click.IntRange(1)
+
+
+@click.command(
+    "fuzz",
+    epilog=options.examples(
+        "interact fuzz majority --solver sol.cpp",
+        "interact fuzz guess.py --solver old.cpp --solver new.cpp --keep-going",
+        "interact fuzz majority --size 5 --exhaustive",
+        "interact fuzz mahjong --maximize queries --time-budget 10",
+    ),
+)
+@options.problem
+@click.option(
+    "--solver",
+    "solvers",
+    metavar="S",
+    multiple=True,
+    help=f"{options.PLAYER_HELP} May be repeated.  [default: best]",
+)
+@click.option(
+    "--judge",
+    "judges",
+    metavar="J",
+    multiple=True,
+    help="Likewise for the judge.  [default: fixed]",
+)
+@options.generate
+@options.size
+@click.option("--cases", type=_COUNT, metavar="N", help="Stop after N tests.  [default: 1000]")
+@click.option(
+    "--time-budget", type=options.Positive(), metavar="SECONDS", help="Begin no case after this."
+)
+@click.option("--keep-going", is_flag=True, help="Go on after a failure, and group them by kind.")
+@click.option("--seed", type=int, metavar="N", help="Fixes every test.  [default: a new one]")
+@click.option(
+    "--shrink-time",
+    type=click.FloatRange(0),
+    default=DEFAULT_SHRINK_TIME,
+    metavar="SECONDS",
+    help=f"For each failure; 0 does not shrink.  [default: {DEFAULT_SHRINK_TIME:g}]",
+)
+@click.option("--exhaustive", is_flag=True, help="Play each distinct test of the --size once.")
+@click.option("--maximize", type=click.Choice(MAXIMIZABLE), help="Search for the worst test.")
+@click.option("--minimize", type=click.Choice(MINIMIZABLE), help="Likewise, where less is worse.")
+@click.option("--jobs", "-j", type=_COUNT, metavar="N", help="Processes.  [default: every core]")
+@click.option(
+    "--concurrency",
+    type=_COUNT,
+    default=1,
+    metavar="N",
+    help="Matches at once in each process.  [default: 1]",
+)
+@click.option("--cluster", metavar="ADDRESS", help="Play on a Dask cluster: its scheduler.")
+@click.option(
+    "--save",
+    default=".interact/failures",
+    metavar="FOLDER",
+    show_default=True,
+    help="Where failures are saved, to be tried first next time.",
+)
+@click.option("--no-save", is_flag=True, help="Neither save failures nor try saved ones.")
+@options.match
+@options.backend
+@options.warm
+@click.option("--transcript", metavar="FILE", help="Also save the first failure's dialogue here.")
+@click.option("--no-transcript", is_flag=True, help="Keep no dialogue, which is faster.")
+@click.option("--report", metavar="FILE.html", help="Write the campaign as a page.")
+@options.as_json
+def command(
+    solvers: tuple[str, ...],
+    judges: tuple[str, ...],
+    save: str,
+    no_save: bool,
+    backend: str,
+    transcript: str | None,
+    no_transcript: bool,
+    report: str | None,
+    as_json: bool,
+    **arguments: Any,
+) -> int:
+    """Play many generated tests, and shrink the first that fails.
+
+    PROBLEM is a name from "interact list", or a Python file. Every solver meets every judge on the
+    same tests. Ctrl-C prints the results so far.
+    """
+    _check_outputs(transcript, no_transcript, report)
+    out, errors = open_output(as_json), Terminal(sys.stderr)
+    progress = Progress(errors)
+    latest: list[Campaign] = []
+
+    def on_progress(campaign: Campaign) -> None:
+        if not latest:  # now, so that it is known however the campaign ends
+            errors.print(errors.paint(f"seed {campaign.seed}", "dim"))
+            latest.append(campaign)
+        progress.update(campaign)
+
+    async def work() -> None:
+        await fuzz(
+            solvers or None,
+            judges or None,
+            isolate=True,
+            save=None if no_save else save,
+            transcript=not no_transcript,
+            on_progress=on_progress,
+            **arguments,
+        )
+
+    def show(campaign: Campaign) -> None:
+        if as_json:
+            for pair in campaign.pairs:
+                print_json(out, pair.to_json() | {"notes": campaign.notes})
+            show_notes(errors, campaign.notes)
+        else:
+            show_campaign(out, campaign)
+        _write_outputs(campaign, transcript, report)
+
+    try:
+        try:
+            run_async(work, backend)
+        finally:
+            progress.clear()
+    except (KeyboardInterrupt, HarnessError) as stop:
+        if latest and (latest[0].cases or isinstance(stop, KeyboardInterrupt)):
+            show(latest[0])
+        raise
+    show(latest[0])
+    return latest[0].exit_status
+
+
+def _check_outputs(transcript: str | None, no_transcript: bool, report: str | None) -> None:
+    if transcript is not None:
+        if no_transcript:
+            raise UsageError("--transcript and --no-transcript contradict each other")
+        check_writable(transcript)
+    if report is not None:
+        from interact.report.html import check_report_path
+
+        check_report_path(report)
+
+
+def _write_outputs(campaign: Campaign, transcript: str | None, report: str | None) -> None:
+    first: Finding | None = campaign.failures[0] if campaign.failures else campaign.worst
+    if transcript is not None and first is not None:
+        write_text(transcript, str(first.result.transcript))
+    if report is not None:
+        from interact.report.html import write_report
+
+        write_report(campaign, report)

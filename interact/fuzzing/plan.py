@@ -1,0 +1,85 @@
+"""What a campaign tells whoever plays its cases, and what it hears back. All can be shipped."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Protocol, TypeAlias
+
+from interact.core.problem import Problem
+from interact.core.result import Result
+from interact.core.verdict import Verdict
+from interact.fuzzing.generators import FunctionGenerator
+from interact.fuzzing.kinds import Kind
+from interact.referee.players import Player, Rules
+from interact.resolve.generators import GeneratorProgram
+
+# A test and its match's seed. With no test, the judge makes its own.
+Trial: TypeAlias = tuple[str | None, int]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Plan:
+    pairs: Sequence[tuple[Player, Player]]  # solver and judge
+    rules: Sequence[Rules]  # one for each pair
+    problem: Problem[Any] | None
+    generator: FunctionGenerator | GeneratorProgram | None
+    seed: int
+    concurrency: int
+    goal: "Goal | None" = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Batch:
+    """Consecutive cases. A runner may play only the first few, and leave the rest for later."""
+
+    cases: range
+    pairs: Sequence[int]  # places in the plan
+    trials: Sequence[Trial] | None = None  # one for each case, if the generator is not to make them
+    give_up: bool = False  # skip a pair's cases past its first failure
+    slice_s: float = 0.25  # begin no case this long after the first
+    deadline: float = math.inf  # nor after this, by time.monotonic()
+    alone: bool = False  # one match at a time, to see which one ends its process
+    known: dict[tuple[int, int], Result] = field(default_factory=dict)  # by case and pair
+
+
+class Row(NamedTuple):
+    """As much of a match's result as the statistics need."""
+
+    verdict: Verdict
+    size: int
+    queries: float | None
+    budget: float | None
+    score: float | None
+    time: float | None
+    kind: Kind | None  # of a failure
+
+
+@dataclass(frozen=True, slots=True)
+class Goal:
+    """What a search looks for."""
+
+    measure: str  # a field of Row
+    sign: int  # 1 to maximize, -1 to minimize
+
+    def __str__(self) -> str:
+        return f"{'maximize' if self.sign > 0 else 'minimize'} {self.measure}"
+
+    def height(self, row: Row) -> float | None:
+        value: float | None = getattr(row, self.measure)
+        return None if value is None or row.kind is not None else self.sign * value
+
+
+@dataclass(slots=True)
+class Played:
+    rows: list[dict[int, Row]]  # for each case from the batch's first, by pair
+    # By case and pair: a kind of failure's first or shortest so far, and the goal's best so far.
+    results: dict[tuple[int, int], Result]
+    error: Exception | None  # what stopped the case after the last row
+    seconds: float
+    notes: set[str]
+
+
+class Runner(Protocol):
+    """Plays batches, any number at once: here, in a worker process or on a cluster."""
+
+    async def play(self, batch: Batch) -> Played: ...

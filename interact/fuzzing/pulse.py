@@ -1,0 +1,55 @@
+"""A few numbers in shared memory that say what a worker is doing, even after it has died."""
+
+from mmap import mmap
+
+PULSE_BYTES = 32
+MAX_PAIRS = 1 << 12
+
+_BEATS, _IN_FLIGHT, _KEY_SUM, _GENERATING = range(4)
+
+
+def key_of(index: int, pair: int) -> int:
+    return index * MAX_PAIRS + pair
+
+
+class Pulse:
+    """The worker writes and its parent reads. Without ``shared``, nobody reads."""
+
+    def __init__(self, shared: mmap | None = None) -> None:
+        self._cells = memoryview(bytearray(PULSE_BYTES) if shared is None else shared).cast("q")
+
+    def beat(self) -> None:
+        self._cells[_BEATS] += 1
+
+    def generating(self, index: int | None) -> None:
+        self._cells[_GENERATING] = 0 if index is None else index + 1
+
+    def begin(self, key: int) -> None:
+        cells = self._cells
+        cells[_BEATS] += 1
+        cells[_KEY_SUM] += key
+        cells[_IN_FLIGHT] += 1
+
+    def end(self, key: int) -> None:
+        self._cells[_IN_FLIGHT] -= 1
+        self._cells[_KEY_SUM] -= key
+
+    @property
+    def beats(self) -> int:
+        return self._cells[_BEATS]
+
+    @property
+    def in_flight(self) -> int:
+        return self._cells[_IN_FLIGHT]
+
+    @property
+    def case_being_made(self) -> int | None:
+        return self._cells[_GENERATING] - 1 if self._cells[_GENERATING] else None
+
+    @property
+    def only_match(self) -> tuple[int, int] | None:
+        """The case and the pair, if just one match is in flight: then the sum is its key."""
+        return divmod(self._cells[_KEY_SUM], MAX_PAIRS) if self.in_flight == 1 else None
+
+    def close(self) -> None:
+        self._cells.release()

@@ -1,0 +1,43 @@
+"""The ``interact run`` command that plays a pair as its campaign did."""
+
+import os
+import sys
+from collections.abc import Mapping
+
+from interact.core.problem import Problem
+from interact.resolve.problems import load_registered, registered
+from interact.transports.backend import asyncio_loop
+
+
+def rerun_words(
+    problem: object, solver: object, judge: object, options: Mapping[str, object]
+) -> list[str] | None:
+    """From the arguments as they were given. None if one, such as a closure, has no name."""
+    words = ["interact", "run"]
+    arguments = {"solver": solver, "judge": judge, **options}
+    if asyncio_loop() is None:
+        arguments["backend"] = "trio"
+    for name, value in {"": problem, **arguments}.items():
+        if value is None:
+            continue
+        if (word := _word_for(value)) is None:
+            return None
+        words += [f"--{name.replace('_', '-')}", word] if name else [word]
+    return words
+
+
+def _word_for(value: object) -> str | None:
+    if isinstance(value, str | os.PathLike):
+        return str(os.fspath(value))
+    if isinstance(value, int | float):
+        return str(value).removesuffix(".0")
+    if isinstance(value, Problem):
+        point = registered().get(value.name)
+        return value.name if point and load_registered(point) is value else None
+    # Importing __main__ by its file would run the whole script again.
+    home, name = getattr(value, "__module__", "__main__"), getattr(value, "__name__", "")
+    module = sys.modules.get(home) if home != "__main__" else None
+    file = getattr(module, "__file__", None)
+    if file is None or getattr(module, name, None) is not value:
+        return None
+    return f"{file.removeprefix(os.getcwd() + os.sep)}:{name}"

@@ -1,0 +1,111 @@
+"""Saved failures: for each, a plain test, its dialogue, and a record that is written last."""
+
+import contextlib
+import hashlib
+import json
+import re
+import shlex
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from interact.core.errors import HarnessError, UsageError
+from interact.core.text import decode_file
+from interact.fuzzing.results import Finding, Worst
+from interact.resolve.files import read_bytes, read_text, write_text
+
+FORMAT = 1
+MOST_TRIED = 50  # the newest
+
+
+class Saved(NamedTuple):
+    path: Path  # of the test
+    test: str
+    seed: int  # the match's
+    size: int | None  # the campaign's
+    draws: list[int] | None  # if it may still shrink
+
+
+class Store:
+    """The folder of one pair. ``rerun`` is the start of a command that plays it, if one can."""
+
+    def __init__(self, root: Path, names: Sequence[str], rerun: Sequence[str] | None) -> None:
+        label = "-".join(re.sub(r"[^A-Za-z0-9.]+", "_", name)[-24:].strip("._") for name in names)
+        self.folder = root / f"{label.strip('-')}-{_digest(json.dumps(names))}"
+        self._rerun = rerun
+
+    def save(
+        self, finding: Finding, campaign_seed: int, size: int | None, draws: list[int] | None
+    ) -> None:
+        """Write its files, and give it their path and its command. Raises ``HarnessError``."""
+        result = finding.result
+        kind = "worst" if isinstance(finding, Worst) else "failure"
+        prefix = "worst" if isinstance(finding, Worst) else finding.verdict
+        path = finding.path or self.folder / f"{prefix}-{_digest(finding.input)}.in"
+        command = None
+        if self._rerun is not None:
+            source = [] if result.test is None else ["--input", str(path)]
+            command = shlex.join([*self._rerun, *source, "--seed", str(result.seed)])
+        record = {
+            "format": FORMAT,
+            "kind": kind,
+            "verdict": finding.verdict,
+            "message": finding.message,
+            "seed": result.seed,
+            "campaign_seed": campaign_seed,
+            "case": finding.case,
+            "size": size,
+            "command": command,
+            "draws": draws,
+        }
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise HarnessError(f"cannot make {self.folder}: {error.strerror}") from None
+        if finding.path is None:  # else it is the user's file by now, perhaps edited
+            write_text(path, finding.input)
+        write_text(path.with_suffix(".interaction"), str(result.transcript))
+        lines = (f"  {json.dumps(key)}: {json.dumps(value)}" for key, value in record.items())
+        write_text(path.with_suffix(".json"), "{\n" + ",\n".join(lines) + "\n}\n")
+        finding.path, finding.command = path, command
+
+    def load(self, complain: Callable[[str], None]) -> Iterator[Saved]:
+        """The newest failures first. A damaged one is passed over, and left as it is."""
+        dated = []
+        with contextlib.suppress(OSError):
+            for record in self.folder.glob("*.json"):
+                if record.is_file() and record.with_suffix(".in").is_file():
+                    dated.append((-record.stat().st_mtime_ns, record))
+        for _, record in sorted(dated)[:MOST_TRIED]:
+            try:
+                if saved := _read_saved(record):
+                    yield saved
+            except (ValueError, RecursionError) as error:
+                complain(f"the saved failure {record} was not tried: {error}")
+
+
+def _read_saved(path: Path) -> Saved | None:
+    record = json.loads(read_text(path))
+    if not isinstance(record, dict) or type(record.get("format")) is not int:
+        raise UsageError('expected an object with a "format"')
+    if record["format"] > FORMAT:
+        raise UsageError(f"its format is {record['format']}, and this version reads up to {FORMAT}")
+    if record.get("kind") == "worst":
+        return None
+    if type(record.get("seed")) is not int:
+        raise UsageError('expected an integer as its "seed"')
+    draws: Any = record.get("draws")
+    if not isinstance(draws, list) or any(type(value) is not int for value in draws):
+        draws = None
+    test = path.with_suffix(".in")
+    return Saved(
+        test,
+        decode_file(read_bytes(test), "surrogateescape"),
+        record["seed"],
+        record.get("size"),
+        draws,
+    )
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()[:8]

@@ -1,0 +1,84 @@
+"""Add cases, in order, to a campaign's results."""
+
+import math
+from collections.abc import Callable
+
+from interact.core.result import Result
+from interact.fuzzing.kinds import Kind
+from interact.fuzzing.plan import Goal, Played, Row
+from interact.fuzzing.results import Campaign, Failure, Worst
+
+_MOST_WORDINGS = 5  # for one verdict; past that, a judge's messages hold more than their kind
+NOT_EXAMINED = "not shrunk: the campaign was stopped first"
+
+
+class Tally:
+    def __init__(
+        self, campaign: Campaign, goal: Goal | None, keep_going: bool, has_draws: bool
+    ) -> None:
+        self._goal = goal
+        self.keep_going = keep_going
+        self.watcher: Callable[[int, Row], None] | None = None  # gets each case and its row
+        self._campaign = campaign
+        self._has_draws = has_draws  # then the first failure is shrunk; else the shortest is kept
+        self._kinds: list[dict[Kind, Failure]] = [{} for _ in campaign.pairs]
+        self._stopped: set[int] = set()
+
+    def wants(self, pair: int) -> bool:
+        return pair not in self._stopped
+
+    def stop(self, pair: int) -> None:
+        self._stopped.add(pair)
+
+    def progress(self) -> tuple[int, float]:
+        """Matches played, and matches planned."""
+        pairs, planned = self._campaign.pairs, self._campaign.planned or math.inf
+        totals = [planned if self.wants(i) else pair.cases for i, pair in enumerate(pairs)]
+        return sum(pair.cases for pair in pairs), sum(totals)
+
+    def add(self, start: int, played: Played) -> None:
+        for note in sorted(played.notes):
+            self._campaign.note(note)
+        pairs = self._campaign.pairs
+        for index, rows in enumerate(played.rows, start):
+            for pair, row in rows.items():
+                if pair in self._stopped:
+                    continue
+                pairs[pair].count(row.verdict, row.size, row.queries, row.budget, row.score)
+                if row.kind is not None:
+                    self.add_failure(pair, index, row.kind, played.results.get((index, pair)))
+                elif self._goal is not None and (result := played.results.get((index, pair))):
+                    self._add_record(self._goal, pair, index, row, result)
+                if self.watcher is not None:
+                    self.watcher(index, row)
+
+    def _add_record(self, goal: Goal, pair: int, index: int, row: Row, result: Result) -> None:
+        worst, value = self._campaign.pairs[pair].worst, getattr(row, goal.measure)
+        if worst is None or goal.sign * value > goal.sign * worst.value:
+            self._campaign.pairs[pair].worst = Worst(
+                input=result.test or "", result=result, case=index, goal=str(goal), value=value
+            )
+
+    def add_failure(
+        self, pair: int, index: int | None, kind: Kind, result: Result | None
+    ) -> Failure:
+        """``result`` may be missing only if the same kind came before."""
+        if not self.keep_going:
+            self.stop(pair)
+        kinds = self._kinds[pair]
+        siblings = [other for other in kinds if other.verdict == kind.verdict]
+        if kind not in kinds and len(siblings) >= _MOST_WORDINGS:
+            kind, result = siblings[-1], None
+        if kind not in kinds:
+            assert result is not None
+            test = result.test or ""
+            kinds[kind] = Failure(
+                input=test, original=test, result=result, case=index, count=0, note=NOT_EXAMINED
+            )
+            self._campaign.pairs[pair].failures.append(kinds[kind])
+        failure = kinds[kind]
+        failure.count += 1
+        if result and not self._has_draws and len(result.test or "") < len(failure.input):
+            failure.input = failure.original = result.test or ""
+            failure.result, failure.case = result, index
+        return failure

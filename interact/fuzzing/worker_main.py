@@ -1,0 +1,93 @@
+"""A worker process's own half: load the plan, then play batches until the link closes."""
+
+import faulthandler
+import mmap
+import os
+import shutil
+import signal
+import socket
+import sys
+from typing import NoReturn
+
+import anyio
+
+from interact.core.errors import HarnessError, UsageError
+from interact.fuzzing.link import Link
+from interact.fuzzing.local import LocalRunner, open_local_runner
+from interact.fuzzing.plan import Batch, Plan
+from interact.fuzzing.pulse import PULSE_BYTES, Pulse
+from interact.referee.shipping import loads
+from interact.referee.tracebacks import describe_error
+from interact.transports.backend import ungrouped
+
+_BEAT_S = 0.2
+
+
+def main(link_fd: str, record_fd: str, backend: str, folder: str, hash_seed: str) -> None:
+    """The record is a file: the pulse, and after it any stack that is dumped."""
+    if not hash_seed:
+        del os.environ["PYTHONHASHSEED"]  # it was for us, not for the solver's program
+    sys.stdout = sys.stderr
+    for fd in link_fd, record_fd:
+        os.set_inheritable(int(fd), False)
+    _leave_stacks_in(int(record_fd))
+    pulse = Pulse(mmap.mmap(int(record_fd), PULSE_BYTES))
+    try:
+        with socket.socket(fileno=int(link_fd)) as connection:
+            anyio.run(_serve, connection, pulse, backend=backend)
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)  # in case the campaign was killed outright
+
+
+def _leave_stacks_in(fd: int) -> None:
+    """So that a crash or a hang can be laid at the right side's door."""
+    faulthandler.enable(fd, all_threads=False)
+    faulthandler.register(signal.SIGUSR1, fd, all_threads=False)
+    plain_exit, pid = os._exit, os.getpid()
+
+    def exit_with_stack(status: int) -> NoReturn:
+        if os.getpid() == pid:
+            faulthandler.dump_traceback(fd, all_threads=False)
+        plain_exit(status)
+
+    os._exit = exit_with_stack
+
+
+async def _serve(connection: socket.socket, pulse: Pulse) -> None:
+    link = Link(connection)
+    try:
+        plan = _load(*await link.receive())
+        async with open_local_runner(plan, pulse) as runner:
+            await link.send(None)
+            with ungrouped():
+                async with anyio.create_task_group() as tasks:
+                    tasks.start_soon(_beat, pulse)
+                    while True:
+                        tasks.start_soon(_answer, link, runner, *await link.receive())
+    except EOFError:
+        pass
+    except (UsageError, HarnessError) as error:
+        await link.send(error)
+
+
+def _load(parcel: bytes, root: str | None) -> Plan:
+    try:
+        plan: Plan = loads(parcel, root)
+    except (Exception, SystemExit) as error:
+        reason = describe_error(error)
+        raise HarnessError(f"a worker could not load the campaign: {reason}") from None
+    if root is None:
+        return plan
+    from interact.fuzzing.luggage import relocate
+
+    return relocate(plan, root)
+
+
+async def _beat(pulse: Pulse) -> None:
+    while True:
+        pulse.beat()
+        await anyio.sleep(_BEAT_S)
+
+
+async def _answer(link: Link, runner: LocalRunner, number: int, batch: Batch) -> None:
+    await link.send((number, await runner.play(batch)))

@@ -1,0 +1,1 @@
+"""Solvers that are right but for one subtle bug, which ``bug`` names."""
