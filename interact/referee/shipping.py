@@ -42,9 +42,15 @@ def dumps(value: object) -> bytes:
     return pickle.dumps((sys.path, files, body.getvalue()))
 
 
-def loads(parcel: bytes) -> Any:
-    """Imports the user's modules, so it may raise anything."""
+def loads(parcel: bytes, root: str | None = None) -> Any:
+    """Imports the user's modules, so it may raise anything.
+
+    On another machine, ``root`` is the folder that holds copies of the sender's files.
+    """
     path, files, body = pickle.loads(parcel)
+    if root is not None:
+        path = [root + entry if entry.startswith("/") else entry for entry in path]
+        files = {name: root + file for name, file in files.items()}
     sys.path[:] = [*path, *(entry for entry in sys.path if entry not in path)]
     for name, file in files.items():
         if name not in sys.modules and not _importable(name):
