@@ -40,7 +40,7 @@ class _Commands(click.Group):
 @click.group(
     cls=_Commands,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-    epilog="\b\nExamples:\n  interact run majority --size 5\n  interact fuzz majority --solver sol.cpp",
+    epilog="\b\nExamples:\n  interact run majority --size 5\n  interact fuzz majority",
 )
 @click.version_option(package_name="interact-kit", prog_name="interact")
 def interact() -> None:

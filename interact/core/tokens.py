@@ -128,7 +128,7 @@ def to_ints(tokens: Sequence[Token], lo: int | None, hi: int | None) -> list[int
     values: list[int]
     try:
         if type(tokens[0]) is int:
-            values = tokens if type(tokens) is list else list(tokens)  # type: ignore[assignment, arg-type]
+            values = tokens if type(tokens) is list else list(tokens)  # type: ignore[arg-type]
         else:
             text = "".join(tokens)  # type: ignore[arg-type]
             if not text.isascii() or "_" in text:

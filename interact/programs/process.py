@@ -80,6 +80,7 @@ class Process:
         self._inodes = os.fstat(stdin).st_ino, os.fstat(stdout).st_ino
         self._pipes = Pipes(reactor)
         self._pidfd: int | None = None
+        self._disturbed = False
         mark = new_mark()
         try:
             source, sink = self._pipes.new()
@@ -115,6 +116,13 @@ class Process:
                 seconds = math.ceil(2 * cpu_s) + 60
                 resource.prlimit(self._tree.root, resource.RLIMIT_CPU, (seconds, seconds))
 
+    def close_the_books(self) -> None:
+        """It is about to be disturbed: what it writes or exits with from now on is not its own."""
+        self._disturbed = True
+        self._errors.on_data = lambda _: None
+        if self._pidfd is not None:
+            self._reactor.forget(self._pidfd)
+
     def pids(self) -> list[int]:
         return list(self._tree.members())
 
@@ -124,7 +132,7 @@ class Process:
         return written - self.stderr.size
 
     def finish(self) -> None:
-        """Kill whatever still runs, and complete ``usage``. It never yields, so always completes."""
+        """Kill whatever still runs, and complete ``usage``. No cancellation can cut it short."""
         if self.finished:
             return
         self.finished = True
@@ -144,5 +152,5 @@ class Process:
             peak = min(peak, tree.estimate_peak(reaped.faults))
         usage.cpu_s = max(tree.cpu_s, reaped.cpu_s + tree.others_cpu_s)
         usage.peak_mb = max(tree.peak, peak) / MB
-        usage.exit = reaped.status
+        usage.exit = None if self._disturbed else reaped.status
         usage.stderr = self.stderr.text()

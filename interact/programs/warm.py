@@ -75,7 +75,7 @@ class WarmLauncher:
                 control.close()
                 raise
 
-    def _ask(self, request: tuple[object, ...], fds: Sequence[int] = ()) -> Any:
+    def _ask(self, request: tuple[Any, ...], fds: Sequence[int] = ()) -> Any:
         """Blocks, but only for the length of a fork. None if the zygote is gone."""
         assert self._zygote is not None
         control = self._zygote[1]

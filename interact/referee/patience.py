@@ -21,13 +21,11 @@ UNSURE_S = 0.25
 # A task that waits in one of these is woken only by another task, or by a timer that we can see.
 _PASSIVE_MODULES = {
     Channel.__module__,
-    "interact.transports.handover",
     "asyncio.locks",
     "asyncio.queues",
     "asyncio.taskgroups",
     "asyncio.tasks",
     "anyio._core._synchronization",
-    "anyio._core._tasks",
     "anyio.streams.memory",
     "trio._channel",
     "trio._sync",
@@ -36,11 +34,13 @@ _PASSIVE_MODULES = {
 _PASSIVE_NAMES = (
     "TaskGroup.__aexit__",
     "NurseryManager.",
+    "TaskHandle.",
     "Event.",
     "Lock.",
     "Semaphore.",
     "sleep",
 )
+_WRAPPERS = ("TaskHandle._run_coro", "Runner.spawn_impl.")  # put around a task's own coroutine
 
 
 class _Census:
@@ -102,14 +102,14 @@ def on_trio(main_task: Any, outer_deadline: float) -> float:
 
 def _is_passive(coroutine: object, task: object) -> bool:
     """Judged by the call into the loop's library that the user's own code awaits."""
-    frames = list(awaited_frames(coroutine))
+    frames = [
+        f for f in awaited_frames(coroutine) if not f.f_code.co_qualname.startswith(_WRAPPERS)
+    ]
     call = None
     while frames and is_machinery(frames[-1].f_code.co_filename):
         call = frames.pop()
     if call is None:  # a bare future: from gather or a task, or else who knows
         awaited = getattr(task, "_fut_waiter", None)
         return isinstance(awaited, asyncio.Task) or hasattr(awaited, "_children")
-    if not frames:  # started on a library call, such as tasks.start_soon(ch.read_int)
-        return any(f.f_globals["__name__"] == Channel.__module__ for f in awaited_frames(coroutine))
     name = call.f_code.co_qualname
     return call.f_globals["__name__"] in _PASSIVE_MODULES or name.startswith(_PASSIVE_NAMES)

@@ -111,6 +111,7 @@ class ProgramSide(ByteSide):
 
         assert self.process is not None
         waits, no_newline = "is reading its input", self.missing_newline()
+        self.process.close_the_books()
         late = bytearray()
         self.output.on_data, self.output.on_end = late.extend, lambda: None
 

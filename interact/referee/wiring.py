@@ -1,6 +1,5 @@
 """Connect two sides, whatever each of them is, and start them."""
 
-import asyncio
 import socket
 from collections.abc import Callable
 from functools import partial
@@ -32,7 +31,7 @@ def _in_memory(solver: CoroutineSide, judge: CoroutineSide) -> None:
     loop = asyncio_loop() if venue.fast else None
     solver_end: MemoryTransport
     judge_end: MemoryTransport
-    if loop is not None and handover.works_on(type(asyncio.current_task())):
+    if loop is not None and handover.is_available():
         solver_end, judge_end = handover.SteppedTransport(loop), handover.SteppingTransport(loop)
     else:
         solver_end = MemoryTransport(venue.reactor.new_event)

@@ -1,10 +1,13 @@
 """The few things that differ between asyncio and trio, at their native speed."""
 
 import asyncio
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from interact.core.transport import Event
+
+_HEADROOM = 100  # frames
 
 
 def asyncio_loop() -> asyncio.AbstractEventLoop | None:
@@ -20,6 +23,15 @@ def event_type() -> Callable[[], Event]:
     import trio
 
     return trio.Event
+
+
+def require_headroom() -> None:
+    """Overflow the stack now, if that is near: inside the event loop's code it loses wake-ups."""
+    try:
+        sys._getframe(max(sys.getrecursionlimit() - _HEADROOM, _HEADROOM))
+    except ValueError:
+        return
+    raise RecursionError("maximum recursion depth exceeded")
 
 
 def sole_error(error: BaseException) -> BaseException:

@@ -45,8 +45,8 @@ _GO_ON = _Yielding()
 
 
 @functools.cache
-def works_on(task_type: type) -> bool:
-    """Try the hooks once, from inside a task of this type."""
+def is_available() -> bool:
+    """Try the hooks, the first time that this is called from inside a task."""
     loop, task = asyncio.get_running_loop(), asyncio.current_task()
     try:
         if task is None or _current_task(loop) is not task or not hasattr(task, "_must_cancel"):
@@ -95,7 +95,7 @@ class SteppedTransport(MemoryTransport):
     def drive(self, coroutine: Coroutine[Any, Any, object]) -> Generator[Any, None, None]:
         """Do what a task does for its coroutine, but let the judge step it while it is parked."""
         self._task = asyncio.current_task()
-        run = contextvars.copy_context().run
+        run: Callable[..., object] = contextvars.copy_context().run
         self._step = functools.partial(run, coroutine.send, None)
         error: BaseException | None = None
         while True:
@@ -126,7 +126,7 @@ class SteppedTransport(MemoryTransport):
     def _lie_parked(self) -> Generator[Any, None, tuple[object, BaseException | None]]:
         self._request = _PARKED
         self._bed = self._loop.create_future()
-        self._begin_waiting(self)  # type: ignore[arg-type]
+        self._begin_waiting(self)
         try:
             yield from self._bed
         except BaseException as error:
@@ -134,7 +134,7 @@ class SteppedTransport(MemoryTransport):
         finally:
             self._steppable = self.waiting = False
             self._bed = None
-            if self._arrival is self:  # type: ignore[comparison-overlap]
+            if self._arrival is self:
                 self._arrival = None
         return self._request, None
 

@@ -8,6 +8,7 @@ from anyio.lowlevel import checkpoint
 from interact.core.limits import MAX_UNREAD
 from interact.core.tokens import Line
 from interact.core.transport import Event
+from interact.transports.backend import require_headroom
 
 _BYTES_A_LINE = 8  # lines are not rendered here, so sizes are estimates
 _HELD_BYTES_A_LINE = 24  # added for an unread line, which takes more room than its text
@@ -58,6 +59,7 @@ class MemoryTransport:
         peer = self.peer
         peer.lines.append(line)
         if peer._arrival is not None:
+            require_headroom()
             peer._rouse()
 
     def _rouse(self) -> None:

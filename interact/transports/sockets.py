@@ -103,18 +103,15 @@ def listen(address: Address) -> Iterator[tuple[socket.socket, Address]]:
     try:
         if address.port is None:
             _remove_if_stale(address.host)
-            listener = socket.create_server(address.host, family=_unix_family(), backlog=4096)  # type: ignore[arg-type]
+            listener = socket.create_server(address.host, family=_unix_family(), backlog=4096)
         else:
             family = socket.AF_INET6 if ":" in address.host else socket.AF_INET
             listener = socket.create_server(
                 (address.host, address.port), family=family, backlog=4096
             )
     except (OSError, OverflowError, TypeError) as error:
-        reason = (
-            os.strerror(error.errno)
-            if isinstance(error, OSError) and (error.errno or 0) > 0
-            else error
-        )
+        code = getattr(error, "errno", None) or 0
+        reason = os.strerror(code) if code > 0 else error
         raise UsageError(f"cannot listen on {address}: {reason}") from error
     with listener, contextlib.ExitStack() as clean_up:
         if address.port is None:

@@ -9,6 +9,7 @@ from interact.core.limits import MAX_LINE, MAX_UNREAD
 from interact.core.splitter import LineSplitter, LineTooLong
 from interact.core.tokens import Line, encode, render
 from interact.core.transport import Event
+from interact.transports.backend import require_headroom
 from interact.transports.flows import CHUNK, Inlet, Outlet
 from interact.transports.reactor import Callback, Reactor
 
@@ -57,7 +58,7 @@ class StreamTransport:
         self._backlog_size = 0
         self._arrival: Event | None = None
         self._drained: Event | None = None
-        inlet.on_data, inlet.on_end = self.receive, self._rouse
+        inlet.on_data, inlet.on_end = self._receive, self._rouse
         outlet.on_drained = self._on_drained
         inlet.resume()
 
@@ -80,7 +81,7 @@ class StreamTransport:
     def _put(self, line: Line) -> None:
         self._outlet.write(encode(render(line) + "\n"))
 
-    def receive(self, data: bytes) -> None:
+    def _receive(self, data: bytes) -> None:
         backlog = self._backlog
         if backlog and len(backlog[-1]) < 1024:
             backlog[-1] += data  # many small pieces would take far more room than is counted
@@ -99,6 +100,7 @@ class StreamTransport:
 
     async def _wait(self) -> None:
         backlog, inlet, reactor = self._backlog, self._inlet, self._reactor
+        require_headroom()
         if reactor.overdue():
             await self._yield()
         if not backlog and not inlet.ended:
@@ -166,6 +168,5 @@ class StreamTransport:
         if self.on_read is not None and self._splitter.length:
             self.on_read(b"".join(self._backlog)[: 16 * CHUNK].partition(b"\n")[0])
         self._backlog.clear()
-        self._max_unread = 1 << 62
-        self.receive = _ignore  # type: ignore[method-assign]
+        self._inlet.on_data = _ignore
         self._inlet.resume()

@@ -1,0 +1,65 @@
+/* A solver or a judge that does what its arguments say, in order. */
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+static char token[1 << 20];
+static int status_at_eof = 1; /* negative: crash */
+
+static void quit(int status) {
+    if (status < 0) raise(SIGSEGV);
+    exit(status);
+}
+
+static void hear(void) {
+    if (scanf("%1048575s", token) != 1) {
+        fputs("unexpected end of file\n", stderr);
+        quit(status_at_eof);
+    }
+}
+
+static void say(const char *text) { puts(text), fflush(stdout); }
+
+int main(int argc, char **argv) {
+    for (int i = 1; i < argc; i++) {
+        char *verb = argv[i], *text = strchr(verb, ':');
+        if (text) *text++ = 0;
+        double number = text ? atof(text) : 0;
+#define ON(name) if (!strcmp(verb, name))
+        ON("say") say(text);
+        ON("write") fputs(text, stdout), fflush(stdout);
+        ON("hoard") puts(text);
+        ON("complain") fprintf(stderr, "%s\n", text);
+        ON("hear") hear();
+        ON("expect") if (hear(), strcmp(token, text)) fputs("bad query\n", stderr), quit(1);
+        ON("at_eof") status_at_eof = number;
+        ON("exit") quit(number);
+        ON("crash") quit(-1);
+        ON("spin") for (;;);
+        ON("sleep") usleep(number * 1e6);
+        ON("compute") while (clock() < number * CLOCKS_PER_SEC);
+        ON("close") fclose(stdout);
+        ON("drain") while (getchar() != EOF);
+        ON("say_many") for (int k = 0; k < number; k++) puts("0123456789012345678901234567890");
+        ON("flush") fflush(stdout);
+        ON("hear_many") for (int k = 0; k < number; k++) hear();
+        ON("echo_many") for (int k = 0; k < number; k++) hear(), say(token);
+        ON("say_long") memset(token, 'x', number), token[(int)number] = 0, say(token);
+        ON("hear_long") if (hear(), strlen(token) != number) quit(1);
+        ON("flood") for (memset(token, 'x', 4095);;) puts(token);
+        ON("complain_mb") for (int k = 0; k < number; k++) fwrite(memset(token, '.', 1 << 20), 1, 1 << 20, stderr);
+        ON("allocate") for (int k = 0; !text || k < number; k++) {
+            volatile char *block = malloc(1 << 20);
+            for (int at = 0; at < 1 << 20; at += 4096) block[at] = 1;
+        }
+        ON("fork") if (!fork()) for (;;) pause();
+        ON("daemon") if (!fork()) {
+            if (setsid(), fork()) _exit(0);
+            for (close(0), close(1), close(2);;) pause();
+        }
+        ON("in_child") if (fork()) for (;;) pause();
+    }
+}

@@ -1,0 +1,44 @@
+import sys
+
+import pytest
+
+from interact import run
+from tests.referee.cases import ROWS, STRICT, actor
+from tests.referee.leaks import nothing_left
+
+pytestmark = [pytest.mark.anyio, pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")]
+
+TWO_PROGRAMS = [row for row in ROWS if not callable(row.solver) and not callable(row.judge)]
+
+
+def each(rows):
+    return pytest.mark.parametrize("row", rows, ids=[row.name for row in rows])
+
+
+@each(ROWS)
+async def test_blame(row):
+    with nothing_left():
+        row.check(await row.play())
+
+
+@each(TWO_PROGRAMS)
+@pytest.mark.parametrize("anyio_backend", ["asyncio"])
+async def test_blame_over_direct_pipes(row):
+    with nothing_left():
+        row.check(await row.play(transcript=False))
+
+
+async def test_both_ends_of_a_long_standard_error_are_kept():
+    result = await run(actor("complain:head complain_mb:3 complain:tail say:good"), STRICT)
+    assert result.solver.stderr.startswith("head\n")
+    assert result.solver.stderr.endswith("tail\n")
+    assert "bytes left out" in result.solver.stderr
+    assert len(result.solver.stderr) < 200_000
+
+
+async def test_usage_is_reported_for_both_sides():
+    result = await run(actor("allocate:40 compute:0.1 say:good"), actor("hear complain:fine"))
+    solver, judge = result.solver, result.judge
+    assert (solver.exit, judge.exit, solver.stderr, judge.stderr) == (0, 0, "", "fine\n")
+    assert solver.wall_s > 0.09 and solver.cpu_s > 0.09 > judge.cpu_s
+    assert 39 < solver.peak_mb < 50 and judge.peak_mb < 10
