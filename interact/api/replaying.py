@@ -75,7 +75,7 @@ class _Prompter:
             if cue.speaker == "judge":
                 await ch.send(cue.text)
             elif cue.speaker == "pass":
-                self._expected = cue
+                self._expected, self._is_midway = cue, False
                 await ch.next_pass()
             else:
                 for index, token in enumerate(split(cue.text)):
@@ -111,11 +111,13 @@ class _Prompter:
         place = f"line {cue.line}: expected {wanted}"
         if self._expected is None and self._differs:
             place = f"after line {cue.line}: expected nothing more"
-        if self._differs or (self._is_midway and result.verdict in (Verdict.ILE, Verdict.PE)):
+        too_short = self._is_midway and result.verdict in (Verdict.ILE, Verdict.PE)
+        too_long = cue.speaker == "pass" and result.verdict is Verdict.PE
+        if self._differs or too_short or too_long:
             said = [line for line in result.transcript.said_by("solver") if line.strip()][-1]
             message = f"{place}, found {quote(said, _QUOTED)}{_differing_token(cue.text, said)}"
             return replace(result, verdict=Verdict.WA, message=message)
-        if result.verdict is Verdict.PE and cue.speaker == "solver":
+        if result.verdict is Verdict.PE:
             return replace(result, message=f"{place}, but the solver has ended")
         return replace(result, message=f"{place}, but {result.message}")
 

@@ -7,6 +7,7 @@ from typing import NoReturn
 
 import click
 
+from interact.cli.defaults import apply_defaults
 from interact.core.errors import HarnessError, UsageError
 from interact.core.text import escape, quote, suggest
 
@@ -28,6 +29,16 @@ class _Commands(click.Group):
             ctx.fail(f"unknown command {quote(cmd_name)}; {suggest(cmd_name, COMMANDS)}")
         return None
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, rest = super().resolve_command(ctx, args)
+        if command is not None and ctx.resilient_parsing:  # the shell asks what could come next
+            import_module("interact.cli.completion").teach_completion(ctx, command, rest)
+        elif command is not None and not ctx.params.get("no_defaults"):
+            apply_defaults(ctx, command, rest)
+        return name, command, rest
+
     def invoke(self, ctx: click.Context) -> object:
         try:
             return super().invoke(ctx)
@@ -43,7 +54,8 @@ class _Commands(click.Group):
     epilog="\b\nExamples:\n  interact run majority --size 5\n  interact fuzz majority",
 )
 @click.version_option(package_name="interact-kit", prog_name="interact")
-def interact() -> None:
+@click.option("--no-defaults", is_flag=True, help="Ignore the options in interact.toml.")
+def interact(no_defaults: bool) -> None:
     """Run, fuzz and shrink interactive problems.
 
     Exit status: 0 all accepted; 1 a solver was rejected; 2 wrong usage or a bad input file;

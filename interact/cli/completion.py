@@ -9,7 +9,8 @@ import click
 from click.shell_completion import CompletionItem, get_completion_class
 
 from interact.cli import options
-from interact.core.errors import HarnessError
+from interact.cli.defaults import apply_defaults
+from interact.core.errors import HarnessError, UsageError
 
 Names = Callable[[click.Context], Iterable[str]]
 
@@ -33,8 +34,10 @@ def command(context: click.Context, shell: str) -> None:
     )
 
 
-def teach_completion(command: click.Command) -> None:
+def teach_completion(parent: click.Context, command: click.Command, args: list[str]) -> None:
     """Every parameter that takes free text completes its names, or else files."""
+    with suppress(UsageError):
+        apply_defaults(parent, command, args)  # they may name the problem
     for parameter in command.params:
         if parameter.type is click.STRING:
             names = _NAMES.get(parameter.opts[0], lambda _: ())

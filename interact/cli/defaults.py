@@ -26,19 +26,20 @@ _SETS_ASIDE = {
     "size": ("input",),
     "transcript": ("no-transcript",),
     "no-transcript": ("transcript",),
+    "save": ("no-save",),
     "exhaustive": ("gen", "cases", "maximize", "minimize"),
     "maximize": ("minimize", "exhaustive"),
     "minimize": ("maximize", "exhaustive"),
 }
 
 
-def load_defaults(parent: click.Context, command: click.Command, args: list[str]) -> dict[str, Any]:
-    """The command's ``default_map``. Raises ``UsageError``, with the file and the key."""
-    if command.name in _EXEMPT:
-        return {}
+def apply_defaults(parent: click.Context, command: click.Command, args: list[str]) -> None:
+    """Call it before the command parses ``args``. Raises ``UsageError``, with the file and key."""
+    if command.name in _EXEMPT or set(args) & set(parent.help_option_names):
+        return
     path, table = load_config()
     if path is None:
-        return {}
+        return
     parameters = _by_key(command)
     values = {}
     for key, value, place in _settings(parent, command, table, path):
@@ -52,7 +53,7 @@ def load_defaults(parent: click.Context, command: click.Command, args: list[str]
         if typed != values.get(key, typed if key == "problem" else None):
             for other in _SETS_ASIDE.get(key, ()):
                 values.pop(other, None)
-    return {parameters[key].name or key: value for key, value in values.items()}
+    parent.default_map = {command.name or "": {parameters[k].name: v for k, v in values.items()}}
 
 
 def _by_key(command: click.Command) -> dict[str, click.Parameter]:
@@ -123,7 +124,7 @@ def _seen_from_here(value: str, key: str, parameter: click.Parameter, home: Path
     way = os.path.relpath(home)
     if way == os.curdir or value == "-":
         return value
-    if (parameter.metavar or "").startswith(("FILE", "DIR")):
+    if (parameter.metavar or "").startswith(("FILE", "FOLDER")):
         return os.path.join(way, value)
     if key not in _COMMAND_LINES:
         return value

@@ -81,7 +81,7 @@ _COUNT = click.IntRange(1)
 @options.warm
 @click.option("--transcript", metavar="FILE", help="Also save the first failure's dialogue here.")
 @click.option("--no-transcript", is_flag=True, help="Keep no dialogue, which is faster.")
-@click.option("--report", metavar="FILE.html", help="Write the campaign as a page.")
+@options.report
 @options.as_json
 def command(
     solvers: tuple[str, ...],
@@ -100,7 +100,7 @@ def command(
     PROBLEM is a name from "interact list", or a Python file. Every solver meets every judge on the
     same tests. Ctrl-C prints the results so far.
     """
-    _check_outputs(transcript, no_transcript, report)
+    _check_transcript(transcript, no_transcript)
     out, errors = open_output(as_json), Terminal(sys.stderr)
     progress = Progress(errors)
     latest: list[Campaign] = []
@@ -144,15 +144,11 @@ def command(
     return latest[0].exit_status
 
 
-def _check_outputs(transcript: str | None, no_transcript: bool, report: str | None) -> None:
+def _check_transcript(transcript: str | None, no_transcript: bool) -> None:
     if transcript is not None:
         if no_transcript:
             raise UsageError("--transcript and --no-transcript contradict each other")
         check_writable(transcript)
-    if report is not None:
-        from interact.report.html import check_report_path
-
-        check_report_path(report)
 
 
 def _write_outputs(campaign: Campaign, transcript: str | None, report: str | None) -> None:
@@ -162,4 +158,4 @@ def _write_outputs(campaign: Campaign, transcript: str | None, report: str | Non
     if report is not None:
         from interact.report.html import write_report
 
-        write_report(campaign, report)
+        write_report(campaign, report, title=campaign.problem or "")

@@ -29,6 +29,7 @@ from interact.report.verification import Progress, show_caveats, show_verificati
     "--jobs", type=click.IntRange(1), metavar="N", help="Matches at once.  [default: one a CPU]"
 )
 @options.backend
+@options.report
 @options.as_json
 def command(
     package: str,
@@ -37,6 +38,7 @@ def command(
     memory_limit: float | None,
     jobs: int | None,
     backend: str,
+    report: str | None,
     as_json: bool,
 ) -> int:
     """Check a package's submissions against their expected verdicts.
@@ -61,4 +63,8 @@ def command(
         show_caveats(Terminal(sys.stderr), verification)
     else:
         show_verification(out, verification)
+    if report:
+        from interact.report.html import write_report
+
+        write_report(verification, report, title=package)
     return verification.exit_status
