@@ -10,6 +10,7 @@ import anyio
 
 from interact.core.errors import BadTest, HarnessError
 from interact.core.result import Result
+from interact.core.verdict import Verdict
 from interact.fuzzing.crew import Crew, open_crew
 from interact.fuzzing.examiner import Examiner, play_one
 from interact.fuzzing.fresh import match_seed
@@ -108,6 +109,9 @@ class _Run:
             await self._explore(crew, pairs)
             for pair in pairs:
                 await self._examine_all(crew, local, pair)
+            for result in campaign.pairs:
+                if plan.goal and result.worst is None and result.verdicts[Verdict.AC]:
+                    campaign.note(f"the judge {result.judge} gave no {plan.goal.measure} to go by")
 
     def _is_built(self, local: LocalRunner, pair: int) -> bool:
         pairing, result = local.pairings[pair], self._campaign.pairs[pair]

@@ -13,6 +13,7 @@ from typing import TypeAlias
 from interact.fuzzing.draws import FRACTION, Draws, simplest
 
 _LEADING = 3
+_WIDE = 16  # a narrower draw meets all its values by chance
 _MOST_BENT = 1024  # then uniform, or a loop that waits for a new value would never end
 
 _fraction = _random.Random.random
@@ -42,6 +43,13 @@ def _small(rng: "Fresh", lo: int, hi: int) -> int:
 
 def _growing(rng: "Fresh", lo: int, hi: int) -> int:
     return _near_simplest(rng, lo, hi, 2 + rng.index // 2)
+
+
+def _next_in_turn(rng: "Fresh", lo: int, hi: int) -> int | None:
+    """Counts up from case to case, for the bug that shows at one size only."""
+    if any(top - bottom >= _WIDE for bottom, top in rng.spans) or hi - lo < _WIDE:
+        return None
+    return lo + rng.index // 4 % (hi - lo + 1)
 
 
 def _near_simplest(rng: "Fresh", lo: int, hi: int, reach: int) -> int:
@@ -76,11 +84,11 @@ _OPENING: Sequence[Style] = (
 )
 _CYCLE: Sequence[Style] = (
     (_small, None),
-    _PLAIN,
+    (_next_in_turn, None),
     (_often_highest, None),
     _PLAIN,
     (_small, None),
-    _PLAIN,
+    (_next_in_turn, None),
     (_edge, _rare_edge),
     _PLAIN,
 )

@@ -8,14 +8,13 @@ from interact.fuzzing.generators import Sample
 from interact.fuzzing.shrinker import Shrinker
 
 _MOST_SIZES = 24  # draws that are tested for being a size
-_MOST_CUTS = 24  # places at which one length of items is cut out
 _NEARBY = 6  # how far apart two draws may be and still be edited as a pair
 
 
 async def shrink(s: Shrinker) -> None:
     """Run the passes until none helps. Raises ``OutOfBudget``."""
     await s.attempt([])
-    await redraw_smaller(s, tries=3)
+    await redraw_smaller(s, tries=_effort(s, 4))
     while True:
         before = s.best
         await shorten_lists(s)
@@ -26,7 +25,7 @@ async def shrink(s: Shrinker) -> None:
             if s.best is before:
                 await costly_pass(s)
         if s.best is before:
-            await redraw_smaller(s, tries=max(2, min(100, 1500 // (s.items + 1))))
+            await redraw_smaller(s, tries=_effort(s, 100))
         if s.best is before:
             return
 
@@ -45,7 +44,7 @@ async def redraw_smaller(s: Shrinker, tries: int) -> None:
             if await s.consider(lowered) and lowered.test != start.test:
                 return
             is_close = abs(distance) - rung <= 2
-            for turn in range(tries if is_close else tries // 4 + 2):
+            for turn in range(tries if is_close else tries // 4 + 1):
                 kept = [None] * place if turn % 2 else start.values[:place]
                 given = [*kept, value, *[None] * len(start.values)]
                 if await s.attempt(given, s.filler()) and s.best.test != start.test:
@@ -69,23 +68,25 @@ async def _shorten(s: Shrinker, place: int, step: int) -> bool:
     lost = len(values) - len(shorter.values)
     if lost <= 0:
         return False
-    for start in _spread(range(place + 1, len(values) - lost + 1), lost):
+    for start in _spread(range(place + 1, len(values) - lost + 1), lost, _effort(s, 24)):
         if await s.attempt(values[:start] + values[start + lost :]):
             return True
-    for cut in _parallel_cuts(values, s.best, shorter):
+    for cut in _parallel_cuts(values, s.best, shorter, _effort(s, 24)):
         if await s.attempt(cut):
             return True
     return False
 
 
-def _parallel_cuts(values: list[int], longer: Sample, shorter: Sample) -> Iterator[list[int]]:
+def _parallel_cuts(
+    values: list[int], longer: Sample, shorter: Sample, most: int
+) -> Iterator[list[int]]:
     """The same items cut from each of several lists that share a length."""
     old, new = ([len(list(run)) for _, run in groupby(x.spans)] for x in (longer, shorter))
     losses = [(after, before - after) for before, after in zip(old, new, strict=False)]
     lists = [(kept, lost) for kept, lost in losses if lost > 0]
     if len(old) != len(new) or len(lists) < 2:
         return
-    for offset in _spread(range(lists[0][0] + 1), lists[0][1]):
+    for offset in _spread(range(lists[0][0] + 1), lists[0][1], most):
         cut, start = [], 0
         for kept, lost in losses:
             run = values[start : start + kept + lost]
@@ -237,8 +238,13 @@ def _widths(count: int) -> list[int]:
     return sorted({*halves, 4, 3, 2, 1}, reverse=True)
 
 
-def _spread(places: range, width: int) -> range:
+def _effort(s: Shrinker, most: int) -> int:
+    """How many blind tries to make: fewer on a large test, whose matches are slow."""
+    return max(1, most * 16 // max(s.items, 16))
+
+
+def _spread(places: range, width: int, most: int) -> range:
     """All of a few places; of many, evenly spaced ones."""
-    if len(places) <= _MOST_CUTS and width <= 4:
+    if len(places) <= most and width <= 4:
         return places
-    return places[:: width * -(-len(places) // (width * _MOST_CUTS)) or 1]
+    return places[:: width * -(-len(places) // (width * most)) or 1]

@@ -147,6 +147,7 @@ class PairResult:
     failures: list[Failure] = field(default_factory=list)
     worst: Worst | None = None
     convention: str | None = None  # if the judge is a program
+    _unasked: Buckets = field(default_factory=Buckets, init=False, repr=False)
 
     @property
     def max_queries(self) -> float | None:
@@ -168,13 +169,24 @@ class PairResult:
         self.cases += 1
         self.verdicts[verdict] += 1
         if queries is not None and math.isfinite(queries):
-            self.queries.add(queries)
-            self.histogram.add(int(queries), queries)
-            self.by_size.add(size, queries)
+            self._add_queries(size, queries)
+        elif queries is None and verdict is Verdict.AC:
+            self._unasked.add(size, 0)
+        if self.queries.count and self._unasked.buckets:
+            # The judge does count, so the matches in which it never did took no queries.
+            for size, summary in self._unasked.items():
+                for _ in range(summary.count):
+                    self._add_queries(size, 0)
+            self._unasked = Buckets()
         if budget is not None and (self.budget or -1) < budget < math.inf:
             self.budget = budget
         if score is not None:
             self.scores.add(score)
+
+    def _add_queries(self, size: int, queries: float) -> None:
+        self.queries.add(queries)
+        self.histogram.add(int(queries), queries)
+        self.by_size.add(size, queries)
 
     def to_json(self) -> dict[str, Any]:
         """The object that ``interact fuzz --json`` prints."""

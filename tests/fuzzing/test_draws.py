@@ -104,6 +104,10 @@ def test_small_sizes_come_first_and_the_largest_soon():
     assert 10**6 in sizes
 
 
+def test_a_default_campaign_meets_every_size_up_to_250():
+    assert {Fresh(5, index).randint(1, 250) for index in range(1000)} == set(range(1, 251))
+
+
 def test_every_order_of_a_shuffle_is_about_as_likely():
     orders = Counter(tuple(Fresh(1, index).sample(range(3), 3)) for index in range(1200))
     assert len(orders) == 6

@@ -19,15 +19,14 @@ BUGS = [
     ("mahjong", "a division by a zero count", "RTE", 4),
     ("mahjong", "a tile is taken off the last value", "WA", 5),
     ("mahjong", "the straights behind are left out", "WA", 7),
-    ("mahjong", "totals are kept in 10 bits", "WA", 6),
+    ("mahjong", "a count is taken to be below n", "WA", 6),
     ("mahjong", "one query too many at the largest n", "QLE", 100),
     ("find-array", "the illegal 2 1 i", "PE", 3),
     ("find-array", "a mirrored array", "WA", 3),
     ("find-array", "the search starts one too late", "WA", 3),
     ("find-array", "sets in place of multisets", "WA", 4),
     ("find-array", "a bit too few at a power of two", "WA", 5),
-    ("find-array", "asks for each of 31 values", "QLE", 31),
-    ("find-array", "one query too many at the largest n", "QLE", 250),
+    ("find-array", "asks for each value of a short array", "QLE", 31),
 ]
 
 

@@ -14,10 +14,7 @@ async def solve(ch, bug=None):
         return await ch.read_ints(k * (k - 1) // 2)
 
     n = await ch.read_int()
-    if bug == "one query too many at the largest n" and n > 249:
-        for _ in range(31):
-            await value(0)
-    if n <= (31 if bug == "asks for each of 31 values" else 2):
+    if n <= (100 if bug == "asks for each value of a short array" else 2):
         await ch.send(3, [await value(position) for position in range(n)])
         return
     width = max(await differences(range(n)))

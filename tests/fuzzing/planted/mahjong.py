@@ -11,8 +11,6 @@ async def solve(ch, bug=None):
     for x in order:
         await ch.send("+", x)
         new_triplets, new_straights = await ch.read_ints(2)
-        if bug == "totals are kept in 10 bits":
-            new_straights %= 1 << 10
         gains.append((new_triplets - triplets, new_straights - straights))
         triplets, straights = new_triplets, new_straights
 
@@ -31,4 +29,5 @@ async def solve(ch, bug=None):
         behind = 0 if bug == "the straights behind are left out" and x > 4 else a[x - 2] * a[x - 1]
         added = x + 2 < n or bug == "a tile is taken off the last value"
         a[x + 2] = (gained - behind) // (a[x + 1] + 1) - a[x - 1] - added
-    await ch.send("!", [min(max(count, 0), n) for count in a[1:]])
+    most = n - 1 if bug == "a count is taken to be below n" and n > 5 else n
+    await ch.send("!", [min(max(count, 0), most) for count in a[1:]])

@@ -1,0 +1,131 @@
+"""Campaigns on a real Dask cluster, every port of which is on loopback."""
+
+import json
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import time
+from contextlib import ExitStack, contextmanager
+
+import anyio
+import pytest
+
+from interact import HarnessError, fuzz
+from interact.fuzzing import cluster, luggage
+from tests.fuzzing import guess
+
+pytest.importorskip("distributed")
+
+SOLVER = """
+import os, pathlib, signal
+from tools import find
+
+async def solve(ch):
+    x = await find(ch)
+    victim = pathlib.Path(os.environ.get("VICTIM", "/nowhere"))
+    if victim.exists():  # only on the cluster's worker that is to die
+        with victim.open("a") as log:
+            log.write(__file__ + "\\n")
+        if len(victim.read_text().splitlines()) == 40:
+            os.kill(os.getppid(), signal.SIGKILL)
+    await ch.send("!", x - (x % 50 == 49))
+"""
+
+
+@contextmanager
+def dask(folder, part, *arguments, **variables):
+    common = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    common += ["--scheduler-file", "scheduler.json"]
+    with subprocess.Popen(
+        [sys.executable, "-m", f"distributed.cli.dask_{part}", *common, *arguments],
+        cwd=folder,
+        env=os.environ | {"TMPDIR": str(folder)} | variables,
+        stderr=subprocess.DEVNULL,
+    ) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def scheduler_address(folder):
+    while True:
+        try:
+            return json.loads((folder / "scheduler.json").read_text())["address"]
+        except (OSError, ValueError):
+            time.sleep(0.05)
+
+
+def test_a_worker_is_killed_midway_and_the_results_are_those_of_a_local_run(interact, tmp_path):
+    (remote := tmp_path / "remote").mkdir()
+    (victim := remote / "victim").touch()
+    shutil.copy(guess.__file__, tmp_path / "tools.py")
+    (tmp_path / "mine.py").write_text(SOLVER)
+    arguments = ["fuzz", "tools.py", "--solver", "mine.py:solve", "--keep-going", "--no-save"]
+    arguments += ["--cases", 600, "--seed", 3, "--json"]
+    worker = "worker", "--no-nanny", "--nthreads", "1"
+    with ExitStack() as stack:
+        stack.enter_context(dask(remote, "scheduler", "--port", "0"))
+        address = scheduler_address(remote)
+        doomed = stack.enter_context(dask(remote, *worker, VICTIM=str(victim)))
+
+        async def relieve():
+            # The second worker joins only now, so the first one is sure to get to its death.
+            await anyio.to_thread.run_sync(doomed.wait, abandon_on_cancel=True)
+            stack.enter_context(dask(remote, *worker))
+
+        async def play():
+            async with anyio.create_task_group() as tasks:
+                tasks.start_soon(relieve)
+                done = await anyio.to_thread.run_sync(interact, *arguments, "--cluster", address)
+                tasks.cancel_scope.cancel()
+            return done
+
+        there = anyio.run(play)
+        assert doomed.returncode == -signal.SIGKILL, there.stderr
+    assert victim.read_text().startswith(str(remote))  # it ran from the copy that was sent
+    (line,) = map(json.loads, there.stdout.splitlines())
+    assert line == json.loads(interact(*arguments).stdout)
+    assert (line["cases"], line["failures"][0]["input"]) == (600, "49 49")
+
+
+@pytest.mark.asyncio
+async def test_luggage_holds_what_programs_include_and_import(tmp_path, monkeypatch):
+    files = {
+        "sol.c": '#include "lib/ask.h"\nint main() {}',
+        "lib/ask.h": "",
+        "judge.py": "def f():\n    from pack import rules\n",
+        "pack/__init__.py": "",
+        "pack/rules.py": "from . import more",
+        "pack/more.py": "",
+        "table.txt": "",
+    }
+    for name, text in (files | {"private.txt": "", "unused.py": ""}).items():
+        (path := tmp_path / "home" / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+    monkeypatch.chdir(home := tmp_path / "home")
+    plans = []
+
+    async def keep_plan(plan, *_):
+        plans.append(plan)
+
+    monkeypatch.setattr("interact.api.fuzzing.run_campaign", keep_plan)
+    await fuzz(home / "sol.c", "judge.py table.txt")
+    luggage.unpack(luggage.pack(plans[0]), root := str(tmp_path / "root"))
+    copy = tmp_path / "root" / home.relative_to("/")
+    assert {str(path.relative_to(copy)) for path in copy.rglob("*.*")} == set(files)
+    solver, _ = luggage.relocate(plans[0], root).pairs[0]
+    assert solver.program.words == (str(copy / "sol.c"),)
+
+
+@pytest.mark.asyncio
+async def test_a_scheduler_that_is_not_there_is_named(monkeypatch):
+    monkeypatch.setattr(cluster, "_CONNECT_S", 0.2)
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{reserved.getsockname()[1]}"
+        with pytest.raises(HarnessError, match=f"cannot reach a Dask scheduler at .{address}"):
+            await fuzz(guess.solve, guess.judge, guess.generate, cluster=address)

@@ -1,0 +1,125 @@
+"""Campaigns across processes: the same results, and one case for each crash or hang."""
+
+import os
+import threading
+
+import anyio
+import pytest
+
+from interact import HarnessError, fuzz
+from interact.fuzzing import crew
+from tests.fuzzing import guess
+
+pytestmark = pytest.mark.skipif(os.name != "posix", reason="workers need POSIX")
+
+
+def play(solver, judge=guess.judge, generate=guess.generate, backend="asyncio", **options):
+    options = {"seed": 1, "jobs": 1, "isolate": True} | options
+    return anyio.run(lambda: fuzz(solver, judge, generate, **options), backend=backend)
+
+
+@pytest.mark.parametrize("keep_going", [False, True])
+def test_results_are_the_same_for_any_jobs_concurrency_and_backend(keep_going):
+    async def solver(ch):
+        if (n := int(await ch.peek_word())) > 50 and n % 7 == 0:
+            await anyio.sleep(0.001)  # so that matches end out of order
+        await ch.send("!", (x := await guess.find(ch)) - (x % 50 == 49))
+
+    ways = [
+        {"isolate": False},
+        {"isolate": False, "concurrency": 50, "backend": "trio"},
+        {"jobs": 2, "concurrency": 7, "backend": "trio" if keep_going else "asyncio"},
+    ]
+    plain, *others = (
+        play(solver, cases=500, keep_going=keep_going, **way).pairs[0].to_json() for way in ways
+    )
+    assert plain["failures"][0]["input"] == "49 49"
+    assert others == [plain, plain]
+
+
+@pytest.mark.parametrize(
+    ("solver", "concurrency", "verdict", "words"),
+    [
+        (guess.exits_on_3, 1, "RTE", "exited with status 7"),
+        (guess.segfaults_on_3, 4, "RTE", "SIGSEGV"),
+        (guess.loops_in_c_on_3, 1, "TLE", "could not be interrupted"),
+    ],
+)
+def test_a_crash_or_a_hang_costs_one_case(solver, concurrency, verdict, words, monkeypatch):
+    monkeypatch.setattr("interact.fuzzing.worker._MARGIN_S", 0.1)
+    monkeypatch.setattr("interact.fuzzing.examiner._REPEATS", 1)
+    options = {"size": 12, "exhaustive": True, "keep_going": True, "time_limit": 0.2}
+    campaign = play(solver, concurrency=concurrency, **options)
+    (failure,) = campaign.failures
+    assert campaign.verdicts == {"AC": 11, verdict: 1}
+    assert (failure.input, failure.flaky) == ("12 3", False)
+    assert words in failure.message
+    assert solver.__name__ in failure.result.traceback
+
+
+def test_a_judge_that_takes_its_worker_down_is_blamed(monkeypatch):
+    monkeypatch.setattr("interact.fuzzing.examiner._REPEATS", 0)
+    campaign = play(guess.solve, guess.judge_that_exits, shrink_time=0)
+    assert (campaign.failures[0].verdict, campaign.exit_status) == ("JE", 3)
+
+
+def test_so_is_a_generator():
+    with pytest.raises(HarnessError, match=r"generator_that_exits failed on case 0.*status 5"):
+        play(guess.solve, generate=guess.generator_that_exits)
+
+
+def test_a_worker_that_dies_once_is_a_flaky_failure(tmp_path):
+    async def solver(ch):
+        if not (tmp_path / "died").exists():
+            (tmp_path / "died").touch()
+            os._exit(1)
+        await guess.solve(ch)
+
+    campaign = play(solver, cases=30, keep_going=True)
+    assert campaign.verdicts == {"AC": 29, "RTE": 1}
+    assert campaign.failures[0].flaky
+
+
+def test_functions_that_cannot_be_sent_are_played_here():
+    lock = threading.Lock()
+
+    async def solver(ch):
+        with lock:
+            await guess.solve(ch)
+
+    campaign = play(solver, cases=10, jobs=2)
+    assert campaign.verdicts == {"AC": 10}
+    assert "played in one process" in campaign.notes[0]
+
+
+@pytest.fixture
+def any_campaign_is_long(monkeypatch):
+    monkeypatch.setattr(crew, "count_cores", lambda: 2)
+    monkeypatch.setattr(crew, "_TRIAL_S", 0)
+    monkeypatch.setattr(crew, "_WORTH_HIRING_S", 0)
+
+
+@pytest.mark.usefixtures("any_campaign_is_long")
+def test_a_long_campaign_spreads_to_workers():
+    here = os.getpid()
+
+    async def solver(ch):
+        await anyio.sleep(0.005)
+        if os.getpid() == here:
+            await guess.solve(ch)
+
+    campaign = play(solver, jobs=None, isolate=False, cases=15_000)
+    assert campaign.failures[0].case > 0
+
+
+@pytest.mark.usefixtures("any_campaign_is_long")
+def test_unless_its_closures_collect_something():
+    seen = []
+
+    async def judge(ch, secret):
+        seen.append(secret)
+        await guess.judge(ch, secret)
+
+    campaign = play(guess.solve, judge, jobs=None, isolate=False, cases=600)
+    assert len(seen) == 600
+    assert "change what they enclose" in campaign.notes[0]
