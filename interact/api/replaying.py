@@ -107,6 +107,7 @@ class _Prompter:
             notes = (f"after the transcript's last line, {sequel}",) if sequel else ()
             return replace(result, verdict=Verdict.AC, message="", notes=(*notes, *result.notes))
         cue = self._expected or self._cues[-1]
+        result = replace(result, notes=(*self._stray_spaces(cue.line), *result.notes))
         wanted = "the end of the pass" if cue.speaker == "pass" else quote(cue.text, _QUOTED)
         place = f"line {cue.line}: expected {wanted}"
         if self._expected is None and self._differs:
@@ -120,6 +121,14 @@ class _Prompter:
         if result.verdict is Verdict.PE:
             return replace(result, message=f"{place}, but the solver has ended")
         return replace(result, message=f"{place}, but {result.message}")
+
+    def _stray_spaces(self, before: int) -> list[str]:
+        """They cannot be seen in a file, yet they upset a solver that compares whole lines."""
+        return [
+            f"line {cue.line} was sent with the spaces around it: {quote(cue.text)}"
+            for cue in self._cues
+            if cue.speaker == "judge" and cue.line < before and cue.text != cue.text.strip()
+        ][-1:]
 
 
 def _differing_token(expected: str, said: str) -> str:

@@ -42,10 +42,14 @@ def _cues(text: str) -> list[Cue]:
 
 def _unpadded(cues: list[Cue]) -> list[Cue]:
     """People write ``< 5``. In a recording, though, a space is something that the judge sent."""
-    padded = {
-        speaker: [c.text[0] in " \t" for c in cues if c.speaker == speaker and c.text.strip()]
+    judge, solver = (
+        [cue.text for cue in cues if cue.speaker == speaker and cue.text.strip()]
         for speaker in ("judge", "solver")
-    }
-    if any(padded["solver"]) or all(padded["judge"]):
+    )
+    if (
+        any(text[0].isspace() for text in solver)
+        or all(text[0].isspace() for text in judge)
+        or all(text[-1].isspace() for text in judge + solver)
+    ):
         return [cue._replace(text=cue.text.strip(" \t")) for cue in cues]
     return cues

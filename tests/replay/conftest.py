@@ -5,32 +5,10 @@ import sys
 
 import pytest
 
+from tests.conftest import ROOT
+
 FILES = {
-    "guess.py": """
-from interact import WrongAnswer
-
-async def judge(ch, secret):
-    n, x = map(int, secret.split())
-    await ch.send(n)
-    while await ch.read_word("?", "!") == "?":
-        ch.count_query(limit=5)
-        await ch.send("<=" if x <= await ch.read_int(1, n) else ">")
-    if await ch.read_int(1, n) != x:
-        raise WrongAnswer(f"the number was {x}")
-
-def generate(rng):
-    return f"1000000 {rng.randint(1, 1000000)}"
-
-async def solve(ch):
-    lo, hi = 1, await ch.read_int()
-    while lo < hi:
-        mid = (lo + hi) // 2
-        if await ch.query("?", mid) == "<=":
-            hi = mid
-        else:
-            lo = mid + 1
-    await ch.send("!", lo)
-""",
+    "guess.py": (ROOT / "tests" / "guess.py").read_text(),
     "sol.py": """
 lo, hi = 1, int(input())
 while lo < hi:

@@ -91,7 +91,7 @@ def test_a_bad_setting_is_named(parse, settings, message):
 def test_a_bare_run_uses_the_settings(interact, guess, tmp_path):
     (tmp_path / "interact.toml").write_text('problem = "guess.py"\ninput = "test.in"\n')
     done = interact("run", "--report", "page.html")
-    assert done.returncode == 0 and "2 of 5 queries" in done.stdout
+    assert done.returncode == 0 and "2 of 30 queries" in done.stdout
     assert "guess: best against fixed, on test.in" in (tmp_path / "page.html").read_text("utf-8")
 
 

@@ -13,10 +13,10 @@ def test_as_the_solver(interact, tmp_path):
         "play", "guess.py", "-i", "test.in", "--transcript", "saved", input="? 2\r\n? 3\n! 3"
     )
     assert done.returncode == 0
-    assert re.findall(r"\[(\d) left\] > (.*)", done.stdout) == [
-        ("5", "? 2"),
-        ("4", "? 3"),
-        ("3", "! 3"),
+    assert re.findall(r"\[(\d+) left\] > (.*)", done.stdout) == [
+        ("30", "? 2"),
+        ("29", "? 3"),
+        ("28", "! 3"),
     ]
     assert done.stdout.endswith("The secret:\n  4 3\n")
     assert (tmp_path / "saved").read_text() == (tmp_path / "good.interaction").read_text()
@@ -24,7 +24,7 @@ def test_as_the_solver(interact, tmp_path):
 
 def test_giving_up_shows_a_secret_that_its_seed_makes_again(interact):
     done = interact("play", "guess.py")
-    seed, secret = re.search(r"secret \(--seed (\d+)\):\n  1000000 (\d+)", done.stdout).groups()
+    seed, secret = re.search(r"secret \(--seed (\d+)\):\n  \d+ (\d+)", done.stdout).groups()
     assert done.returncode == 1
     assert interact("play", "guess.py", "--seed", seed, input=f"! {secret}\n").returncode == 0
 
@@ -54,9 +54,9 @@ def test_wrong_usage(interact, arguments, message):
 def test_a_line_can_be_edited_and_recalled(terminal, tmp_path):
     pytest.importorskip("readline")
     screen = terminal("play", "guess.py", "-i", "test.in", "--transcript", "saved")
-    screen.answer("[5 left] > ", " 2\x01?\n")  # Ctrl-A
-    screen.answer("[4 left] > ", "\x10\x7f3\n")  # Ctrl-P, Backspace
-    screen.answer("[3 left] > ", "! 3\n")
+    screen.answer("[30 left] > ", " 2\x01?\n")  # Ctrl-A
+    screen.answer("[29 left] > ", "\x10\x7f3\n")  # Ctrl-P, Backspace
+    screen.answer("[28 left] > ", "! 3\n")
     assert screen.process.wait() == 0
     assert (tmp_path / "saved").read_text() == (tmp_path / "good.interaction").read_text()
 
@@ -66,8 +66,8 @@ def test_an_interrupt_keeps_the_transcript_and_restores_the_terminal(terminal, t
     import termios
 
     screen = terminal("play", "guess.py", "-i", "test.in", "--transcript", "saved")
-    screen.answer("[5 left] > ", "? 2\n")
-    screen.expect("[4 left] > ")
+    screen.answer("[30 left] > ", "? 2\n")
+    screen.expect("[29 left] > ")
     screen.process.send_signal(signal.SIGINT)
     assert screen.process.wait() == 130
     assert (tmp_path / "saved").read_text() == "<4\n>? 2\n<>\n"

@@ -65,6 +65,12 @@ async def test_what_follows_a_transcript_that_breaks_off_is_a_note(then, note):
 
 
 @pytest.mark.asyncio
+async def test_a_difference_points_out_a_stray_space():
+    result = await replay(Transcript.parse("<yes \n>1\n"), saying("2"))
+    assert result.notes == ('line 1 was sent with the spaces around it: "yes "',)
+
+
+@pytest.mark.asyncio
 async def test_a_long_line_names_the_token():
     line = " ".join(map(str, range(1, 200)))
     result = await replay(Transcript.parse(f"<0\n>{line}\n"), saying(line.replace(" 99 ", " 7 ")))
@@ -116,6 +122,7 @@ async def test_a_random_solver_repeats_itself_given_the_test_and_seed():
         (b"< yes \r\n\r\n> ok  \r\n<no\r\n\r\n", ["yes", "no"]),
         ("<yes\r\n>ok\r\n<no\r\n".encode("utf-16"), ["yes", "no"]),
         (b"\xef\xbb\xbf  <\tyes\n>ok\n< no\n", ["yes", "no"]),
+        (b"<yes \n>ok \n<no  \n", ["yes", "no"]),
         (b"<<\n>ok\n< #. \n", ["<", " #. "]),
     ],
 )
@@ -159,7 +166,7 @@ def test_the_command_s_exit_status(interact, guess, tmp_path):
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a pseudo-terminal")
 @pytest.mark.parametrize(
     ("solver", "first_line", "last_line"),
-    [("sol.py", "-> lo, hi = 1, int(", 10), ("guess.py:solve", "-> lo, hi = 1, await", 24)],
+    [("sol.py", "-> lo, hi = 1, int(", 10), ("guess.py:solve", "-> lo, hi = 1, await", 14)],
 )
 def test_debugging_in_pdb(terminal, guess, solver, first_line, last_line):
     screen = terminal("replay", "good.interaction", "--solver", solver, "--debug")
