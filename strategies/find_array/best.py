@@ -1,11 +1,11 @@
 """Find-array in 10 queries or fewer on nearly every test of n = 250, and never over 27.
 
-Give each position a distinct random code of 8 bits, not all zero, and ask for each bit's set of
+Deal the positions distinct codes of 8 bits, scrambled and not 0, and ask for each bit's set of
 positions (8 queries). Rebuild each set from its differences, up to shift and mirror, and lay the
 eight over one another so that every code occurs exactly once. One value fixes the shift. A second
 fixes the mirror, unless the mirror image would leave 1..10^9.
 
-Both searches list all their solutions, so the answer is never a guess. Being random halves, the
+Both searches list all their solutions, so the answer is never a guess. As scattered halves, the
 sets have lost whatever made the whole array hard to rebuild. If a search still runs too long, or
 too many arrays fit, go on as the textbook does. The 8 replies are half of its 16, so the total is
 its total: 27.
@@ -34,7 +34,7 @@ async def solve(ch: Channel) -> None:
         await ch.send(3, await ask_values(ch, n))
         return
     bits = n.bit_length()
-    codes = _draw_codes(ch, n, bits)
+    codes = _scrambled_codes(n, bits)
     replies = [await ask_differences(ch, with_bit(codes, bit)) for bit in range(bits)]
     try:
         arrays = _arrays_that_fit(codes, replies)
@@ -45,11 +45,13 @@ async def solve(ch: Channel) -> None:
     await ch.send(3, array)
 
 
-def _draw_codes(ch: Channel, n: int, bits: int) -> list[int]:
-    """The codes with the most bits, which tie the sets together best, in a random order."""
+def _scrambled_codes(n: int, bits: int) -> list[int]:
+    """The codes with the most bits, which tie the sets together best.
+
+    Their order has no pattern, but is always the same, so that a match repeats on its witness.
+    """
     codes = sorted(range(1 << bits), key=lambda code: bin(code).count("1"))[-n:]
-    ch.rng.shuffle(codes)
-    return codes
+    return sorted(codes, key=lambda code: pow(code + 12345, 65537, 2**31 - 1))
 
 
 def _arrays_that_fit(codes: list[int], replies: list[list[int]]) -> list[list[int]]:

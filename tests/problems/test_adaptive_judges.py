@@ -71,7 +71,7 @@ def test_best_wins_at_full_size_but_not_without_its_last_query(name, most):
     result = play(name, "best", test, "adaptive")
     assert result.verdict == "AC"
     assert most - 1 <= result.queries <= most
-    assert_witness_replays(name, result)
+    assert play(name, "best", result.witness).transcript == result.transcript
 
     *lines, _, right_answer = result.transcript.said_by("solver")
     guess = play(name, scripted([*lines, right_answer]), test, "adaptive")

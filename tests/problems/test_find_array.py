@@ -17,6 +17,10 @@ def test_best_takes_ten_queries_at_the_largest_size(family):
     assert max(queries_on("find-array", "best", [of_family(family, Random(0), 250)])) <= 10
 
 
+def test_best_takes_ten_queries_on_a_sorted_run():
+    assert queries_on("find-array", "best", [show(range(1000, 1250))]) == [10]
+
+
 def test_the_textbook_takes_27_at_the_largest_size():
     assert queries_on("find-array", "textbook", [show(range(250, 0, -1))]) == [27]
 
@@ -58,7 +62,7 @@ def test_best_falls_back_when_too_many_arrays_fit(monkeypatch):
 @pytest.mark.parametrize(("step", "lowest", "values"), [(600_000, 1, 1), (1, 10**6, 2)])
 def test_a_second_value_is_asked_only_if_the_mirror_image_is_in_range(step, lowest, values):
     test = show([lowest + step * i * i for i in range(40)])
-    assert queries_on("find-array", "best", [test] * 4) == [6 + values] * 4
+    assert queries_on("find-array", "best", [test]) == [6 + values]
 
 
 def test_the_turnpike_search_finds_every_set_with_the_differences():
