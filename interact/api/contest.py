@@ -52,24 +52,33 @@ class Contest:
         return [Case(text, name=f"sample {number}") for number, text in samples] or [Case(None)]
 
 
+def open_problem(spec: "ProblemSpec | PackageProblem") -> "Problem[Any] | PackageProblem | None":
+    if isinstance(spec, Problem | None) or (
+        isinstance(spec, str | os.PathLike) and not is_package(spec)
+    ):
+        return find_problem(spec)
+    from interact.api.packages import PackageProblem  # only now: it takes a while
+
+    if isinstance(spec, str | os.PathLike):
+        return PackageProblem(os.fspath(spec))
+    return spec if isinstance(spec, PackageProblem) else find_problem(spec)
+
+
 def resolve_contest(
     solver: SolverSpec,
     judge: JudgeSpec,
-    problem: ProblemSpec,
+    problem: "ProblemSpec | PackageProblem",
     *,
     serving: bool = False,
     transcript: bool = True,
     warm: bool = False,
     **options: Unpack[MatchOptions],
 ) -> Contest:
-    if isinstance(problem, str | os.PathLike) and is_package(problem):
-        from interact.api.packages import PackageProblem
-
-        package = PackageProblem(os.fspath(problem))
-        ours, theirs = package.judge(judge), None if serving else package.solver(solver)
-        rules = replace(package.rules(theirs, ours, options), transcript=transcript, warm=warm)
-        return Contest(package.problem, theirs, ours, rules, package)
-    found = find_problem(problem)
+    found = open_problem(problem)
+    if not isinstance(found, Problem | None):
+        ours, theirs = found.judge(judge), None if serving else found.solver(solver)
+        rules = replace(found.rules(theirs, ours, options), transcript=transcript, warm=warm)
+        return Contest(found.problem, theirs, ours, rules, found)
     judge_player = find_judge(judge, found)
     solver_player = None if serving else find_solver(solver, found)
     rules = make_rules(solver_player, judge_player, transcript=transcript, warm=warm, **options)

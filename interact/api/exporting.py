@@ -14,7 +14,7 @@ from interact.core.problem import Problem
 from interact.core.result import Result
 from interact.core.tokens import encode
 from interact.core.verdict import Verdict
-from interact.formats.export import Export, Exporter
+from interact.formats.export import VERSIONS, Export, Exporter
 from interact.referee.pairing import open_pairing
 from interact.referee.players import Case, CoroutinePlayer
 from interact.resolve.generators import GeneratorSpec, find_generator, generate_case, takes_size
@@ -27,6 +27,7 @@ async def export(
     problem: ProblemSpec,
     directory: str | os.PathLike[str],
     *,
+    format: str | None = None,
     judge: JudgeSpec = None,
     generate: GeneratorSpec = None,
     cases: int = 20,
@@ -39,9 +40,12 @@ async def export(
 
     It has up to ``cases`` distinct generated tests, and each of the problem's solvers as a
     submission. Without ``time_limit``, the tool that reads the package derives one.
+    ``format`` is by default "legacy", or "2025-09" for a problem of several passes.
 
     Raises ``UsageError`` if the folder holds anything, or the judge cannot run without interact.
     """
+    if format is not None and format not in VERSIONS:
+        raise UsageError(f"format must be one of {', '.join(VERSIONS)}, not {format!r}")
     target = Path(directory)
     _check_vacant(target)
     found = find_problem(problem)
@@ -63,7 +67,7 @@ async def export(
                 if result.verdict == Verdict.JE:
                     raise HarnessError(f"the judge failed on {test}: {result}")
         exporter.add_solver(name, solver, results)
-    exporter.add_settings(time_limit, memory_limit)
+    exporter.add_settings(format, time_limit, memory_limit)
     _write(target, exporter.files)
     return outcome
 

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
-from interact.api.contest import whole_number
+from interact.api.contest import open_problem, resolve_contest, whole_number
 from interact.core.errors import UsageError
 from interact.core.limits import positive
 from interact.core.problem import Problem
@@ -29,9 +29,9 @@ from interact.resolve.generators import (
     GeneratorSpec,
     find_generator,
 )
-from interact.resolve.players import JudgeSpec, SolverSpec, find_judge, find_solver
-from interact.resolve.problems import ProblemSpec, find_problem
-from interact.resolve.rules import MatchOptions, make_rules
+from interact.resolve.players import JudgeSpec, SolverSpec
+from interact.resolve.problems import ProblemSpec
+from interact.resolve.rules import MatchOptions
 
 DEFAULT_CASES = 1000
 DEFAULT_SHRINK_TIME = 30.0
@@ -82,11 +82,18 @@ async def fuzz(
 
     Raises ``UsageError`` for a wrong argument, and ``HarnessError`` if the generator fails.
     """
-    found = find_problem(problem)
     specs = list(itertools.product(_several("solver", solver), _several("judge", judge)))
-    pairs = [(find_solver(solver, found), find_judge(judge, found)) for solver, judge in specs]
-    if len(pairs) > MAX_PAIRS:
-        raise UsageError(f"a campaign has at most {MAX_PAIRS:,} pairs, not {len(pairs):,}")
+    if len(specs) > MAX_PAIRS:
+        raise UsageError(f"a campaign has at most {MAX_PAIRS:,} pairs, not {len(specs):,}")
+    source = open_problem(problem)
+    contests = [
+        resolve_contest(*spec, source, transcript=transcript, warm=warm, **options)
+        for spec in specs
+    ]
+    found = contests[0].problem
+    pairs = [(contest.solver, contest.judge) for contest in contests if contest.solver]
+    if contests[0].package and generate is None:
+        raise UsageError("to fuzz a package, give a generator (--gen); run plays its own tests")
     if shrink_time != 0:
         positive("shrink_time", shrink_time, DEFAULT_SHRINK_TIME)
     if jobs is not None and whole_number("jobs", jobs, 1) > MAX_JOBS:
@@ -94,7 +101,7 @@ async def fuzz(
     cases = None if cases is None else whole_number("cases", cases, 1)
     plan = Plan(
         pairs=pairs,
-        rules=[make_rules(*pair, transcript=transcript, warm=warm, **options) for pair in pairs],
+        rules=[contest.rules for contest in contests],
         problem=found,
         generator=_generator(generate, found, size, pairs),
         seed=int.from_bytes(os.urandom(3)) if seed is None else whole_number("seed", seed),

@@ -10,6 +10,7 @@ from interact.api.exporting import export
 from interact.cli import options
 from interact.cli.runtime import open_output, run_async
 from interact.core.text import escape, plural
+from interact.formats.export import VERSIONS
 from interact.report.terminal import show_notes
 
 
@@ -22,6 +23,12 @@ from interact.report.terminal import show_notes
 )
 @click.argument("problem")
 @click.argument("directory", metavar="DIR")
+@click.option(
+    "--format",
+    type=click.Choice(VERSIONS),
+    help="BAPCtools needs 2025-09, and problemtools one of the others.  "
+    "[default: legacy; 2025-09 for several passes]",
+)
 @click.option("--judge", metavar="J", help="A name of the problem's, or FILE.py:FUNCTION.")
 @options.generate
 @click.option(
@@ -44,7 +51,7 @@ def command(problem: str, directory: str, **settings: Any) -> int:
     done = run_async(partial(export, problem, directory, **settings))
     out = open_output(as_json=False)
     parts = [plural(len(done.tests), "test"), "two validators", "a testing tool", *done.submissions]
-    out.print(escape(f"Wrote {directory}: {', '.join(parts)}"))
+    out.print(escape(f"Wrote {directory} (ICPC {done.format}): {', '.join(parts)}"))
     show_notes(out, [" ".join(note.split()) for note in done.notes])
     out.print(escape(f"Next: interact verify {shlex.quote(directory)}"))
     return 0

@@ -13,7 +13,7 @@ Verdicts = frozenset[Verdict]
 # The contest formats have four verdicts, each of which covers some of ours.
 AC = frozenset({Verdict.AC})
 WA = frozenset({Verdict.WA, Verdict.PE, Verdict.QLE})
-TLE = frozenset({Verdict.TLE, Verdict.ILE})
+TLE = frozenset({Verdict.TLE, Verdict.ILE, Verdict.OLE})  # a flood meets either limit first
 RTE = frozenset({Verdict.RTE, Verdict.MLE, Verdict.OLE})
 KINDS = {"AC": AC, "WA": WA, "TLE": TLE, "RTE": RTE}
 REJECTED = WA | TLE | RTE

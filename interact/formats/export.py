@@ -1,4 +1,4 @@
-"""The files of an ICPC package, in format 2025-09, for a problem of coroutines."""
+"""The files of an ICPC package for a problem of coroutines."""
 
 import json
 import re
@@ -18,7 +18,10 @@ from interact.formats.linking.entries import Entry, find_entry
 from interact.formats.linking.linker import Linked, link, runner
 from interact.formats.standalone.validators import is_tidy
 
+VERSIONS = ("legacy", "2023-07-draft", "2025-09")
+
 _FOLDERS = {"wrong_answer": WA, "time_limit_exceeded": TLE, "run_time_error": RTE}
+_LEGACY_FOLDERS = {"statement": "problem_statement", "output_validator": "output_validators"}
 _TEX = {"\\": r"\textbackslash{}", "^": r"\^{}", "~": r"\~{}"}
 
 
@@ -27,6 +30,7 @@ class Export:
     """What ``export`` wrote."""
 
     path: Path
+    format: str = ""
     tests: list[str] = field(default_factory=list)
     submissions: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -97,38 +101,60 @@ class Exporter:
         self._add_program(f"submissions/{folder}/{stem}.py", linked)
         self._export.submissions.append(f"{folder}/{stem}.py")
 
-    def add_settings(self, time_limit: float | None, memory_limit: float | None) -> None:
+    def add_settings(
+        self, version: str | None, time_limit: float | None, memory_limit: float | None
+    ) -> None:
         """Last: the matches have shown whether there are scores, and how many passes."""
         problem, notes = self._problem, self._export.notes
         passes = 1 + max((str(r.transcript).count("\n---\n") for r in self._results), default=0)
         is_scored = any(result.score is not None for result in self._results)
-        kinds = ["interactive", *["multi-pass"] * (passes > 1), *["scoring"] * is_scored]
-        limits = {
-            "time_limit": time_limit,
-            "time_resolution": time_limit if time_limit and time_limit % 1 else None,
-            "memory": memory_limit and max(int(memory_limit), 1),
-            "validation_passes": passes if passes > 1 else None,
-        }
-        lines = [
-            "problem_format_version: 2025-09",
-            f"type: {kinds[0]}" if len(kinds) == 1 else f"type: [{', '.join(kinds)}]",
+        if version == "legacy" and passes > 1:
+            raise UsageError(f"{problem.name} has several passes, which the legacy format lacks")
+        version = version or ("legacy" if passes == 1 else "2025-09")
+        self._export.format = version
+        title = f"\\problemname{{{_tex(problem.name)}}}"
+        summary = _tex(problem.summary) or "The statement goes here."
+        self.files["statement/problem.en.tex"] = _text([title, "", summary])
+        limits: dict[str, float | None] = {"memory": memory_limit and max(int(memory_limit), 1)}
+        if version == "legacy":
+            lines = self._use_legacy(is_scored, time_limit)
+        else:
+            kinds = ["interactive", *["multi-pass"] * (passes > 1), *["scoring"] * is_scored]
+            kind = kinds[0] if len(kinds) == 1 else f"[{', '.join(kinds)}]"
+            lines = [f"problem_format_version: {version}", f"type: {kind}"]
+            limits["time_limit"] = time_limit
+            limits["time_resolution"] = time_limit if time_limit and time_limit % 1 else None
+            limits["validation_passes"] = passes if passes > 1 else None
+            if is_scored:
+                settings = ["max_score: unbounded", "output_validator_args: [score]"]
+                self.files["data/secret/test_group.yaml"] = _text(settings)
+        lines += [
             f"name: {json.dumps(problem.name, ensure_ascii=False)}",
             f"uuid: {uuid.uuid5(uuid.NAMESPACE_OID, f'interact {problem.name} {problem.summary}')}",
             *(["limits:"] if any(limits.values()) else []),
             *(f"  {key}: {value}" for key, value in limits.items() if value),
         ]
         self.files["problem.yaml"] = _text(lines)
-        summary = _tex(problem.summary) or "The statement goes here."
-        self.files["statement/problem.en.tex"] = _text(
-            [f"\\problemname{{{_tex(problem.name)}}}", "", summary]
-        )
-        if is_scored:
-            settings = ["max_score: unbounded", "output_validator_args: [score]"]
-            self.files["data/secret/test_group.yaml"] = _text(settings)
         if not any(name.startswith("accepted/") for name in self._export.submissions):
             notes.append("no solver is accepted, and the format needs one in submissions/accepted")
         if not re.fullmatch("[a-z0-9]+", self._export.path.resolve().name):
             notes.append("contest tools want a folder's name to be only a-z and 0-9")
+
+    def _use_legacy(self, is_scored: bool, time_limit: float | None) -> list[str]:
+        """Move the files to where that format has them, and return its lines of problem.yaml."""
+        for path in list(self.files):
+            text = self.files.pop(path)
+            folder, _, rest = path.partition("/")
+            if not path.endswith(".download"):
+                self.files[f"{_LEGACY_FOLDERS.get(folder, folder)}/{rest}"] = text
+        if time_limit:  # where DOMjudge looks; the format itself has no place for it
+            self.files[".timelimit"] = f"{time_limit:g}\n"
+        if not is_scored:
+            return ["validation: custom interactive"]
+        self.files["data/testdata.yaml"] = "grader_flags: ignore_sample\n"
+        self.files["data/secret/testdata.yaml"] = "grader_flags: sum\n"
+        self.files["data/sample/testdata.yaml"] = "grader_flags: sum\n"
+        return ["type: scoring", "validation: custom interactive score", "validator_flags: score"]
 
     def _add_program(self, path: str, linked: Linked) -> None:
         self.files[path] = linked.text

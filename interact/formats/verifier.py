@@ -27,7 +27,6 @@ from interact.transports.backend import ungrouped
 T = TypeVar("T")
 
 TRIAL_SECONDS = 30.0  # for the runs from which a time limit is derived
-_LONG_DIALOGUE = 1 << 16
 
 
 @dataclass(slots=True)
@@ -36,6 +35,7 @@ class _Entrant:
     program: Program | None = None  # None if it is skipped or does not compile
     skipped: str | None = None
     results: dict[str, Result] = field(default_factory=dict)
+    firsts: dict[tuple[Verdict, bool], str] = field(default_factory=dict)
 
 
 class Verifier:
@@ -52,6 +52,7 @@ class Verifier:
         self._entrants = [_Entrant(entry, skipped=entry.skipped) for entry in package.submissions]
         self._chosen = self._entrants
         self._tests = {test.name: test for test in package.tests}
+        self._order = {name: index for index, name in enumerate(self._tests)}
         self._cases: list[Case] = []
         self._notes = list(package.notes)
 
@@ -159,7 +160,7 @@ class Verifier:
             if (result := entrant.results.get(case.name)) and result.verdict == Verdict.TLE
             if must_be_slow(case.name)
         ]
-        trial = replace(entrant, results={})
+        trial = replace(entrant, results={}, firsts={})
         for case in reversed(slow):  # the last tests tend to be the largest
             await self._play(trial, [case], limit * margin)
             if trial.results[case.name].verdict in (Verdict.TLE, Verdict.ILE):
@@ -199,18 +200,14 @@ class Verifier:
 
     def _record(self, entrant: _Entrant, case: Case, result: Result) -> None:
         entrant.results[case.name] = result
-        # Only one dialogue will be shown. It may be a rejection's first, or any that breaks a rule.
-        permitted = entrant.submission.expectation.permits(case.name, result.verdict)
-        if permitted and result.verdict == Verdict.AC:
-            result.transcript = Transcript()
-        alike = [
-            other
-            for name in self._tests
-            if (other := entrant.results.get(name)) and other.verdict == result.verdict
-        ]
-        for later in alike[1:]:
-            if len(str(later.transcript)) > _LONG_DIALOGUE:
-                later.transcript = Transcript()
+        # One dialogue will be shown, so keep only the first of each kind.
+        permits = entrant.submission.expectation.permits
+        kind = result.verdict, permits(case.name, result.verdict)
+        rival = entrant.firsts.setdefault(kind, case.name)
+        first, later = sorted((rival, case.name), key=self._order.__getitem__)
+        if first != later:
+            entrant.firsts[kind] = first
+            entrant.results[later].transcript = Transcript()
         playing = [entrant for entrant in self._entrants if entrant.program]
         done = sum(len(entrant.results) for entrant in playing)
         self._on_progress(done, len(playing) * len(self._cases))

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import shlex
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -161,7 +162,10 @@ def _recipe(workspace: Workspace, entry: _Entry) -> Recipe | None:
     salt += f":{entry.count - 1}" if entry.count != 1 else ""
     seed = int(hashlib.sha512((salt + line).encode()).hexdigest(), 16) % 2**31
     line = re.sub(r"\{seed(:[0-9]+)?\}", str(seed), line).replace("{name}", "testcase")
-    name, *arguments = line.split() or ["?"]
+    try:
+        name, *arguments = shlex.split(line)
+    except ValueError:
+        raise entry.settings.wrong("generate", "a command") from None
     if not (path := _locate(workspace, name)).exists():
         return None
     program = workspace.program(path)

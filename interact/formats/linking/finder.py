@@ -1,12 +1,15 @@
 """Find the source of a module, if it is one that a linked file should take in."""
 
+import ast
 import os
+import re
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from functools import cached_property
 from pathlib import Path
 
 import interact
+from interact.formats.linking.editing import Editor
 from interact.formats.linking.modules import Module
 
 _HOME = Path(interact.__file__).parent
@@ -16,7 +19,11 @@ _PORTABLE = ("interact.core", "interact.formats.standalone", "interact.referee.p
 class Finder:
     """Local modules are the user's own: not the standard library's, nor an installed library's."""
 
-    def __init__(self, known: Mapping[str, Path], folders: Sequence[Path]) -> None:
+    def __init__(
+        self, known: Mapping[str, Path], folders: Sequence[Path], omit: Mapping[str, Set[str]]
+    ) -> None:
+        """``omit`` has, for a module, the parts of its ``Problem(...)`` to leave out."""
+        self._omit = omit
         self._known = known
         self._folders = [*folders, *(Path(folder or ".") for folder in sys.path)]
         self._found: dict[str, Module | None] = {}
@@ -24,7 +31,10 @@ class Finder:
     def find(self, name: str) -> Module | None:
         if name not in self._found:
             path = self._known.get(name) or self._search(name)
-            self._found[name] = Module(name, None if path.is_dir() else path) if path else None
+            module = Module(name, None if path.is_dir() else path) if path else None
+            if module and name in self._omit:
+                module = Module(name, path, _without(module, self._omit[name]))
+            self._found[name] = module
         return self._found[name]
 
     def _search(self, name: str) -> Path | None:
@@ -68,6 +78,17 @@ class Finder:
         tops = {name.partition(".")[0] for name in self._known}
         ours = {owner for top in tops for owner in owners.get(top, ())}
         return tops | {top for top, names in owners.items() if ours.intersection(names)}
+
+
+def _without(module: Module, parts: Set[str]) -> str:
+    editor = Editor(module)
+    for node in ast.walk(module.tree):
+        if isinstance(node, ast.Call) and re.search(r"\bProblem(\[.*)?$", ast.unparse(node.func)):
+            for keyword in node.keywords:
+                if keyword.arg in parts:  # with its line breaks, or later lines would be misnamed
+                    breaks = "\n" * ((keyword.value.end_lineno or 0) - keyword.value.lineno)
+                    editor.replace(keyword.value, "{" + breaks + "}")
+    return editor.text(0, len(editor.data))
 
 
 def _source(stem: Path) -> Path | None:

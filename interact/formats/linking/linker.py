@@ -15,6 +15,9 @@ from interact.formats.linking.writing import BACKPORTS_MODULE, ModuleWriter
 OLDEST_MINOR = 8
 STANDALONE = Path(__file__).parent.parent / "standalone"
 
+_PARTS = {"judges", "solvers", "generate", "every_test", "parse", "show"}
+_LOADER_NAMES = {"_sys", "_types", "_bodies", "_loaded", "_module"}
+
 
 @dataclass(frozen=True, slots=True)
 class Linked:
@@ -40,7 +43,10 @@ def link(
     known = {entry.module: entry.path for entry in (*entries, main)}
     known["interact"] = STANDALONE / f"{library}.py"
     known[BACKPORTS_MODULE] = STANDALONE / "backports.py"
-    selection = Selection(Finder(known, [entry.path.parent for entry in entries]))
+    # A function with no name of its own is reached through its problem, which must not bring all.
+    reached = {entry.access.partition("[")[0].removeprefix(".") for entry in entries}
+    omit = {entry.module: _PARTS - reached for entry in entries if entry.access}
+    selection = Selection(Finder(known, [entry.path.parent for entry in entries], omit))
 
     def module_named(name: str) -> Module:
         module = selection.finder.find(name)
@@ -57,7 +63,8 @@ def link(
     # The first entry's module is what a reader looks for, so it stands unindented if it can.
     flat = entries[0].module if entries else ""
     imported = {name for writer in writers.values() for name in writer.imported}
-    if any(name == flat or name.startswith(flat + ".") for name in imported):
+    is_imported = any(name == flat or name.startswith(flat + ".") for name in imported)
+    if is_imported or (flat and _LOADER_NAMES.intersection(module_named(flat).definitions)):
         flat = ""
     sections = {
         name: writer.as_function()

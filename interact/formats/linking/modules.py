@@ -34,11 +34,11 @@ class Binding:
 
 
 class Module:
-    def __init__(self, name: str, path: Path | None) -> None:
+    def __init__(self, name: str, path: Path | None, text: str = "") -> None:
         """With no path it is a folder without ``__init__.py``."""
         self.name, self.path = name, path
         try:
-            self.text = _read(path) if path else ""
+            self.text = text or (_read(path) if path else "")
             self.tree = ast.parse(self.text)
         except (SyntaxError, ValueError) as error:
             raise UsageError(f"{path}: {error}") from None

@@ -3,7 +3,7 @@
 import os
 import sys
 from collections import deque
-from collections.abc import Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
 from typing import Any
 
@@ -28,18 +28,26 @@ class Link:
         self.ended = False
         self._read, self._write, self._close = read, write, close
         self._splitter = LineSplitter()
+        self.put: Callable[[Line], None] = self._put
+        self.wait: Callable[[], Awaitable[None]] = self._wait
 
-    def put(self, line: Line) -> None:
+    def _put(self, line: Line) -> None:
         with suppress(OSError):  # the other side has gone, which the next read will show
             self._write(encode(render(line)) + b"\n")
 
-    async def wait(self) -> None:
+    async def _wait(self) -> None:
+        self.fetch()
+
+    def fetch(self) -> None:
         data = b"" if self.ended else self._read()
         self.ended = not data
         try:
             self.lines.extend(self._splitter.feed(data) if data else self._splitter.finish())
         except LineTooLong:
             raise PresentationError("a line is too long") from None
+
+    def new_event(self) -> Any:
+        raise RuntimeError("there is no event loop here, so only one task may read")
 
     async def pace(self, lines: int, size: int) -> None:
         pass
@@ -64,16 +72,16 @@ def drive(coroutine: Coroutine[Any, Any, object]) -> None:
 
 
 def run_solver(solve: Callable[[Channel], Coroutine[Any, Any, object]]) -> None:
-    link: Any = Link(lambda: os.read(sys.stdin.fileno(), 1 << 16), write_output, close_output)
+    link = Link(lambda: os.read(sys.stdin.fileno(), 1 << 16), write_output, close_output)
     drive(solve(Channel(link, lambda: side_seed("solver", 0, None))))
 
 
 def run_judge(
-    judge: Any, parse: Any, test: str, next_link: Callable[[], Any]
+    judge: Any, parse: Any, test: str, next_link: Callable[[], Link]
 ) -> tuple[JudgeChannel, str | None]:
     """The judge's channel, and its reason if it rejected. ``next_link`` begins each pass."""
 
-    async def restart() -> Any:
+    async def restart() -> Link:
         return next_link()
 
     secret = test if parse is None else parse(test)
