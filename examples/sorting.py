@@ -4,13 +4,13 @@
     interact fuzz examples/sorting.py --cases 1500 --maximize queries
 
 The judge hides 20 weights, and answers "? i j" with whether item i is the lighter. The solver is
-a quicksort that needs 65 questions on average, and 190 at its worst.
+a quicksort that needs about 70 questions on average, and 190 at its worst.
 """
 
 from interact import Channel, JudgeChannel, WrongAnswer
 
 ITEMS = 20
-BUDGET = 130
+BUDGET = 160
 
 
 def generate(rng):

@@ -64,7 +64,9 @@ class LocalRunner:
         self._pulse = pulse
         self._lanes = affordable_concurrency(plan)
         self._free_lanes = anyio.Semaphore(self._lanes)
-        self._failed_at: dict[int, int] = {}
+        # A later case would be thrown away, and may take a whole time limit.
+        self._failed_at: dict[int, int] = {}  # by pair
+        self._broken_at = math.inf
         self._notes: set[str] = set()
         if self._lanes < plan.concurrency:
             self._notes.add(
@@ -116,6 +118,7 @@ class LocalRunner:
                     # It is raised once all earlier cases are in, so that every run ends alike.
                     progress.errors[index] = error
                     progress.stop = progress.next
+                    self._broken_at = min(index, self._broken_at)
                 now = time.monotonic()
                 if now - progress.started > batch.slice_s:
                     progress.stop = progress.next
@@ -125,8 +128,8 @@ class LocalRunner:
         pairs, pulse = batch.pairs, self._pulse
         if batch.give_up and self._failed_at:
             pairs = [pair for pair in pairs if self._failed_at.get(pair, index) >= index]
-            if not pairs:
-                return
+        if not pairs or index > self._broken_at:
+            return
         if batch.trials is not None:
             test, seed = batch.trials[index - batch.cases.start]
         else:

@@ -22,6 +22,7 @@ class Pulse:
         self._cells[_BEATS] += 1
 
     def generating(self, index: int | None) -> None:
+        self._cells[_BEATS] += 1
         self._cells[_GENERATING] = 0 if index is None else index + 1
 
     def begin(self, key: int) -> None:

@@ -203,6 +203,8 @@ class _Shift:
         cpu_s = stat.cpu_s if stat else 0
         if pulse.beats != self._beats:
             self._beats, self._cpu_at_beat, self._asleep_s = pulse.beats, cpu_s, 0
+        elif pulse.in_flight:
+            process.poke()
         if stat is None or stat.state != b"R":  # waiting for a core is nobody's fault
             self._asleep_s += _LOOK_S
         cpu_s -= self._cpu_at_beat + _MARGIN_S

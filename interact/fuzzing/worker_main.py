@@ -16,11 +16,13 @@ from interact.fuzzing.link import Link
 from interact.fuzzing.local import LocalRunner, open_local_runner
 from interact.fuzzing.plan import Batch, Plan
 from interact.fuzzing.pulse import PULSE_BYTES, Pulse
+from interact.referee.clock import METER
 from interact.referee.shipping import loads
 from interact.referee.tracebacks import describe_error
 from interact.transports.backend import ungrouped
 
 _BEAT_S = 0.2
+_FORSAKEN_S = 300
 
 
 def main(link_fd: str, record_fd: str, backend: str, folder: str, hash_seed: str) -> None:
@@ -32,6 +34,7 @@ def main(link_fd: str, record_fd: str, backend: str, folder: str, hash_seed: str
         os.set_inheritable(int(fd), False)
     _leave_stacks_in(int(record_fd))
     pulse = Pulse(mmap.mmap(int(record_fd), PULSE_BYTES))
+    _answer_pokes(pulse)
     try:
         with socket.socket(fileno=int(link_fd)) as connection:
             anyio.run(_serve, connection, pulse, backend=backend)
@@ -53,6 +56,19 @@ def _leave_stacks_in(fd: int) -> None:
     os._exit = exit_with_stack
 
 
+def _answer_pokes(pulse: Pulse) -> None:
+    """The loop may be held up by one side after another, each within its limit. That is no hang."""
+    last_seen: object = None
+
+    def beat_if_moved_on(*_: object) -> None:
+        nonlocal last_seen
+        if METER.get() is not last_seen:
+            last_seen = METER.get()
+            pulse.beat()
+
+    signal.signal(signal.SIGUSR2, beat_if_moved_on)
+
+
 async def _serve(connection: socket.socket, pulse: Pulse) -> None:
     link = Link(connection)
     try:
@@ -62,6 +78,7 @@ async def _serve(connection: socket.socket, pulse: Pulse) -> None:
             with ungrouped():
                 async with anyio.create_task_group() as tasks:
                     tasks.start_soon(_beat, pulse)
+                    tasks.start_soon(_die_if_forsaken, plan)
                     while True:
                         tasks.start_soon(_answer, link, runner, *await link.receive())
     except EOFError:
@@ -87,6 +104,15 @@ async def _beat(pulse: Pulse) -> None:
     while True:
         pulse.beat()
         await anyio.sleep(_BEAT_S)
+
+
+async def _die_if_forsaken(plan: Plan) -> None:
+    """A loop in C would outlive a campaign that was killed outright. This timer needs no GIL."""
+    limits = [side for rules in plan.rules for side in (rules.solver_limits, rules.judge_limits)]
+    patience_s = _FORSAKEN_S + 10 * max(side.wall_s for side in limits)
+    while patience_s < 1e6:
+        faulthandler.dump_traceback_later(patience_s, exit=True)
+        await anyio.sleep(_FORSAKEN_S / 10)
 
 
 async def _answer(link: Link, runner: LocalRunner, number: int, batch: Batch) -> None:

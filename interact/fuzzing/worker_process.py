@@ -81,6 +81,10 @@ class WorkerProcess:
         written = os.pread(self._record.fileno(), 1 << 20, PULSE_BYTES)
         return written.decode(errors="replace").rpartition("(most recent call first):\n")[2]
 
+    def poke(self) -> None:
+        """It answers with a beat, if another side is running than at the last poke."""
+        self._process.send_signal(signal.SIGUSR2)
+
     async def dump_stack(self) -> str:
         before = self._record.tell()
         self._process.send_signal(signal.SIGUSR1)

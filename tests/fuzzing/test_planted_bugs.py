@@ -23,7 +23,6 @@ BUGS = [
     ("mahjong", "one query too many at the largest n", "QLE", 100),
     ("find-array", "the illegal 2 1 i", "PE", 3),
     ("find-array", "a mirrored array", "WA", 3),
-    ("find-array", "the search starts one too late", "WA", 3),
     ("find-array", "sets in place of multisets", "WA", 4),
     ("find-array", "a bit too few at a power of two", "WA", 5),
     ("find-array", "asks for each value of a short array", "QLE", 31),

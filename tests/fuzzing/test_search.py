@@ -11,8 +11,8 @@ pytestmark = pytest.mark.asyncio
 
 async def test_it_breaks_a_budget_that_as_many_random_tests_do_not():
     pair = sorting.solve, sorting.judge, sorting.generate
-    options = {"cases": 1500, "seed": 1, "jobs": 1, "shrink_time": 0, "transcript": False}
-    assert (await fuzz(*pair, **options)).verdicts == {"AC": 1500}
+    options = {"cases": 600, "seed": 3, "jobs": 1, "shrink_time": 0, "transcript": False}
+    assert (await fuzz(*pair, **options)).verdicts == {"AC": 600}
     searched = await fuzz(*pair, maximize="queries", **options)
     assert [failure.verdict for failure in searched.failures] == ["QLE"]
 

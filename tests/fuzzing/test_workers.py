@@ -2,6 +2,7 @@
 
 import os
 import threading
+import time
 
 import anyio
 import pytest
@@ -55,6 +56,18 @@ def test_a_crash_or_a_hang_costs_one_case(solver, concurrency, verdict, words, m
     assert (failure.input, failure.flaky) == ("12 3", False)
     assert words in failure.message
     assert solver.__name__ in failure.result.traceback
+
+
+def test_sides_that_hold_the_loop_one_after_another_are_no_hang(monkeypatch):
+    monkeypatch.setattr("interact.fuzzing.worker._MARGIN_S", 0)
+    monkeypatch.setattr("interact.fuzzing.worker._LOOK_S", 0.02)
+
+    async def solver(ch):
+        time.sleep(0.2)
+        await guess.solve(ch)
+
+    campaign = play(solver, cases=10, concurrency=10, time_limit=0.3, judge_time_limit=1.6)
+    assert (campaign.verdicts, campaign.notes) == ({"AC": 10}, [])
 
 
 def test_a_judge_that_takes_its_worker_down_is_blamed(monkeypatch):

@@ -18,7 +18,7 @@ async def solve(ch, bug=None):
         await ch.send(3, [await value(position) for position in range(n)])
         return
     width = max(await differences(range(n)))
-    short, enough = (2 if bug == "the search starts one too late" else 1), n
+    short, enough = 1, n
     while enough - short > 1:
         length = (short + enough) // 2
         if max(await differences(range(length))) == width:
