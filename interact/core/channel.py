@@ -1,7 +1,8 @@
 """The channel on which a solver or a judge speaks and listens.
 
 Every query passes through here, so each method does its commonest case inline and leaves the
-rest to a helper: one more call would cost a tenth of a round trip.
+rest to a helper: one more call would cost a twentieth of a round trip. For the same reason a
+stored callback is loaded before it is called, which Python 3.11 does far faster.
 """
 
 from collections import deque
@@ -47,6 +48,13 @@ _KEPT_BLANKS = 4096  # a waiting read drops blank lines past this many
 class Channel:
     """A solver's end of a match. Tasks of one solver may share it."""
 
+    # With slots, attributes stay quick however many there are.
+    __slots__ = (
+        "__dict__", "__weakref__", "_at", "_bulk", "_bulk_credit", "_credit", "_earlier", "_end",
+        "_fetch", "_line_number", "_lines", "_log", "_met_end", "_open", "_put", "_queue",
+        "_recorder", "_rng", "_said", "_seed", "_text", "_tokens", "_transport", "_wait", "_wanted",
+    )  # fmt: skip
+
     _MARK = ">"
     _PEER = "the judge"
 
@@ -68,6 +76,7 @@ class Channel:
         self._transport = transport
         self._lines = transport.lines
         self._put = transport.put
+        self._fetch = transport.fetch
         self._wait = transport.wait
         self._said: Line | None = None
         self._credit = _PACE
@@ -96,7 +105,8 @@ class Channel:
                 self._send_packed(tokens)
                 break
         else:
-            self._put(tokens)  # type: ignore[arg-type]
+            put = self._put
+            put(tokens)  # type: ignore[arg-type]
             self._said = tokens  # type: ignore[assignment]
             if self._log is not None:
                 self._log.append((self._MARK, tokens))  # type: ignore[arg-type]
@@ -115,7 +125,8 @@ class Channel:
                     self._send_packed(tokens)
                     break
             else:
-                self._put(tokens)  # type: ignore[arg-type]
+                put = self._put
+                put(tokens)  # type: ignore[arg-type]
                 self._said = tokens  # type: ignore[assignment]
                 if self._log is not None:
                     self._log.append((self._MARK, tokens))  # type: ignore[arg-type]
@@ -125,7 +136,8 @@ class Channel:
             lines = self._lines
             if self._at == self._end and not self._open:
                 if not lines:
-                    await self._wait()
+                    wait = self._wait
+                    await wait()
                 line = lines[0] if lines else None
                 if type(line) is tuple and len(line) == 1:
                     (reply,) = line
@@ -155,8 +167,8 @@ class Channel:
 
     async def read_int(self, lo: int | None = None, hi: int | None = None) -> int:
         """The next token, which must be an integer in ``lo..hi``."""
-        if self._at == self._end:
-            await self._next_line((_NUMBER, "an integer", lo, hi))
+        if self._at == self._end and not self._next_line():
+            await self._await_line((_NUMBER, "an integer", lo, hi))
         at = self._at
         token = self._tokens[at]
         self._at = at + 1
@@ -188,8 +200,8 @@ class Channel:
 
     async def read_float(self, lo: float | None = None, hi: float | None = None) -> float:
         """The next token, which must be a finite decimal number in ``lo..hi``."""
-        if self._at == self._end:
-            await self._next_line((_NUMBER, "a number", lo, hi))
+        if self._at == self._end and not self._next_line():
+            await self._await_line((_NUMBER, "a number", lo, hi))
         token = self._tokens[self._at]
         self._at += 1
         value = to_float(token, lo, hi)
@@ -199,8 +211,8 @@ class Channel:
 
     async def read_word(self, *choices: str) -> str:
         """The next token, which must be one of the choices, if any are given."""
-        if self._at == self._end:
-            await self._next_line(choices)
+        if self._at == self._end and not self._next_line():
+            await self._await_line(choices)
         at = self._at
         token = self._tokens[at]
         self._at = at + 1
@@ -275,31 +287,47 @@ class Channel:
 
     # Reading. Nothing is taken until it is all there, so that a cancelled read consumes nothing.
 
-    async def _next_line(self, wanted: Wanted) -> None:
+    def _next_line(self) -> bool:
+        """Move on to the next line, if it has a token and can be had without waiting."""
+        if self._wanted is not None or self._open:
+            return False
+        lines = self._lines
+        if not lines:
+            fetch = self._fetch
+            fetch()
+            if not lines:
+                return False
+        line = lines[0]
+        tokens: Sequence[Token]
+        if type(line) is tuple or type(line) is list:
+            tokens, self._text = line, None
+        elif type(line) is str:
+            tokens, self._text = split(line), line
+        else:
+            return False
+        if not tokens:
+            return False
+        lines.popleft()
+        self._tokens = tokens
+        self._at = self._earlier = 0
+        self._end = len(tokens)
+        self._line_number += 1
+        return True
+
+    async def _await_line(self, wanted: Wanted) -> None:
         """Move on to the next line that has a token."""
         if self._wanted is not None:
             await self._await_turn()
-            if self._at < self._end:
-                return self._end_turn()
         self._wanted = wanted
         try:
-            lines = self._lines
-            if not lines:
-                await self._wait()
-            if lines and not self._open:
-                line = lines[0]
-                if type(line) is not str and type(line) is not Fragment and line:
-                    self._tokens = lines.popleft()
-                    self._at = self._earlier = 0
-                    self._end = len(line)
-                    self._text = None
-                    self._line_number += 1
-                    return None
-            return self._enter(await self._seek_token())
+            if self._at == self._end:
+                if not self._lines:
+                    await self._wait()
+                self._enter(
+                    0 if self._lines and not is_blank(self._lines[0]) else await self._seek_token()
+                )
         finally:
-            self._wanted = None
-            if self._queue:
-                self._pass_turn()
+            self._end_turn()
 
     async def _seek_token(self) -> int:
         """Wait for a line that has a token, and return its index among the unread."""

@@ -12,6 +12,11 @@ from interact.core.transport import Transport
 class JudgeChannel(Channel):
     """A judge's end of a match."""
 
+    __slots__ = (
+        "_budget", "_case", "_counted_line", "_queries", "_restart", "_score", "_spent",
+        "_spent_before", "_witness",
+    )  # fmt: skip
+
     _MARK = "<"
     _PEER = "the solver"
 

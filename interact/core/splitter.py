@@ -29,6 +29,8 @@ class LineSplitter:
 
     def feed(self, data: bytes) -> list[str]:
         whole, newline, rest = data.rpartition(b"\n")
+        if not rest and not self.length and 13 not in whole and len(whole) <= self._limit:
+            return whole.decode("utf-8", "surrogateescape").split("\n") if newline else []
         lines: list[str] = []
         if newline:
             if self.length + len(whole) > self._limit:

@@ -7,6 +7,7 @@ printing and parsing; no reader can tell the two apart.
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from operator import countOf
 from typing import TypeAlias
 
@@ -25,6 +26,7 @@ KNOWN_WORDS: set[str] = set()
 
 _TOKEN = re.compile(f"[^{WHITESPACE}]+")
 _FLOAT = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
+_FORMATS = [" ".join(["%s"] * count) + "\n" for count in range(16)]  # quicker than a join
 _BYTES_A_NUMBER = 4  # a guess: the size of an unrendered line only paces and caps a sender
 
 
@@ -34,9 +36,19 @@ class Fragment(str):
     __slots__ = ()
 
 
-def pack(tokens: Iterable[object]) -> tuple[Sequence[Line], int]:
+def pack(tokens: Sequence[object]) -> tuple[Sequence[Line], int]:
     """The lines that ``send(*tokens)`` stands for, and about how many bytes they are."""
     flat: list[Token] = []
+    for token in tokens:
+        if type(token) is list and countOf(map(type, token), int) == len(token):
+            flat += token
+        elif type(token) is int or (type(token) is str and token in KNOWN_WORDS):
+            flat.append(token)
+        else:
+            break
+    else:
+        return (flat,), _BYTES_A_NUMBER * len(flat)
+    flat.clear()
     characters, plain = _flatten(tokens, flat)
     if plain:
         return (flat,), characters + _BYTES_A_NUMBER * len(flat)
@@ -50,7 +62,7 @@ def _flatten(tokens: Iterable[object], flat: list[Token]) -> tuple[int, bool]:
         if type(token) is int or (type(token) is str and token in KNOWN_WORDS):
             flat.append(token)
         elif isinstance(token, (list, tuple, range)):
-            if countOf(map(type, token), int) == len(token):
+            if type(token) is range or countOf(map(type, token), int) == len(token):
                 flat += token
             else:
                 inner_characters, inner_plain = _flatten(token, flat)
@@ -75,6 +87,16 @@ def render(line: Line) -> str:
         return " ".join(map(str, line))
     except ValueError:
         return " ".join(map(spell, line))
+
+
+def to_bytes(line: Line) -> bytes:
+    """A line as it is sent."""
+    try:
+        if type(line) is tuple and len(line) < len(_FORMATS):
+            return (_FORMATS[len(line)] % line).encode()
+    except ValueError:
+        pass
+    return encode(render(line) + "\n")
 
 
 def spell(token: Token) -> str:
@@ -129,6 +151,8 @@ def to_ints(tokens: Sequence[Token], lo: int | None, hi: int | None) -> list[int
     try:
         if type(tokens[0]) is int:
             values = tokens if type(tokens) is list else list(tokens)  # type: ignore[arg-type]
+            if (allowed := _small_range(lo, hi)) and allowed.issuperset(values):
+                return values
         else:
             text = "".join(tokens)  # type: ignore[arg-type]
             if not text.isascii() or "_" in text:
@@ -140,6 +164,14 @@ def to_ints(tokens: Sequence[Token], lo: int | None, hi: int | None) -> list[int
             return values
     except (TypeError, ValueError):  # words among the numbers
         pass
+    return None
+
+
+@lru_cache(maxsize=64)
+def _small_range(lo: int | None, hi: int | None) -> frozenset[int] | None:
+    """Looking numbers up is three times as quick as finding their least and greatest."""
+    if type(lo) is int and type(hi) is int and hi - lo < 512:
+        return frozenset(range(lo, hi + 1))
     return None
 
 

@@ -33,6 +33,10 @@ class Transport(Protocol):
     """Return when ``lines`` may have grown; at once if ``ended``. Cancelling it loses nothing."""
 
     @property
+    def fetch(self) -> Callable[[], object]:
+        """Gets more lines if that can be done without suspending. It may do nothing."""
+
+    @property
     def new_event(self) -> Callable[[], Event]:
         """Makes an event of the running loop, for tasks that take turns on the channel."""
 

@@ -49,6 +49,9 @@ class _Wire:
         self.new_event = new_event
         self.ended = self.closed = False
 
+    def fetch(self) -> None:
+        pass
+
     async def wait(self) -> None:
         if not self.ended:
             await _pause(State.READING)

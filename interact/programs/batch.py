@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 
-import anyio
-
 from interact.core.limits import Limits
 from interact.core.result import Usage
 from interact.programs.activity import Doing
@@ -14,6 +12,7 @@ from interact.programs.launcher import DirectLauncher
 from interact.programs.process import Process, describe_status
 from interact.programs.program import Executable
 from interact.transports.backend import ungrouped
+from interact.transports.crew import open_crew
 from interact.transports.flows import Pipes
 from interact.transports.reactor import Reactor, new_reactor
 
@@ -45,7 +44,7 @@ async def run_to_end(
     """Feed it ``stdin`` and collect its output. Nothing that it started outlives the call."""
     output = bytearray()
     with ungrouped():
-        async with anyio.create_task_group() as tasks:
+        async with open_crew() as tasks:
             with ExitStack() as stack:
                 reactor = new_reactor(tasks)
                 stack.callback(reactor.close)

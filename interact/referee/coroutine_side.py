@@ -24,8 +24,8 @@ from interact.referee.clock import METER, Meter, Overrun, can_sample
 from interact.referee.playing import add_tally, call, is_interrupt, judge_ending, solver_ending
 from interact.referee.side import Role, Side, Venue
 from interact.referee.tracebacks import suspended_at, user_traceback
-from interact.transports.backend import asyncio_loop, sole_error
-from interact.transports.handover import SteppedTransport
+from interact.transports.backend import nothing, sole_error
+from interact.transports.handover import Stepper
 from interact.transports.memory import MemoryTransport
 from interact.transports.stream import StreamTransport
 
@@ -39,6 +39,7 @@ class CoroutineSide(Side):
 
     transport: AnyTransport
     channel: Channel
+    stepper: Stepper | None = None
 
     def __init__(
         self,
@@ -79,8 +80,8 @@ class CoroutineSide(Side):
         if self._stopped:
             return
         METER.set(self._meter)
-        if asyncio_loop() is not None:
-            self._task = asyncio.current_task()
+        if (loop := self.venue.reactor.loop) is not None:
+            self._task = asyncio.current_task(loop)
         else:
             import trio
 
@@ -89,8 +90,8 @@ class CoroutineSide(Side):
         with self._scope:
             try:
                 self._coroutine = self._play()
-                if isinstance(self.transport, SteppedTransport):
-                    await self.transport.drive(self._coroutine)
+                if self.stepper is not None:
+                    await self.stepper.drive(self._coroutine)
                 else:
                     await self._coroutine
             except BaseException as error:
@@ -106,7 +107,6 @@ class CoroutineSide(Side):
         meter.retire()
         if self._stopped:
             return
-        self._scope = anyio.CancelScope()  # there is nothing left to cancel
         if meter.strikes or meter.cpu_s > self.limits.cpu_s:
             overran = error is not None and isinstance(sole_error(error), Overrun)
             where = user_traceback(error) if error and overran else None
@@ -155,7 +155,7 @@ class CoroutineSide(Side):
             self._scope.cancel()
         if hasattr(self, "transport"):
             self.transport.abandon()
-            self.transport.on_pace = _nothing
+            self.transport.on_pace = nothing
             # With an end of file, the solver of a hung judge would fail, and take the blame.
             if self.ending is not None and not self.ending.hung:
                 self.transport.close()
@@ -164,14 +164,10 @@ class CoroutineSide(Side):
         return Usage(self._meter.cpu_s if can_sample() else None, self._wall_s)
 
 
-def _nothing() -> None:
-    pass
-
-
 class CoroutineSolver(CoroutineSide):
     def _begin(self, transport: AnyTransport) -> None:
         self.channel = Channel(transport, self._seed, self.venue.recorder)
-        self.venue.tasks.start_soon(self._run, name="interact solver")
+        self.venue.tasks.start_soon(self._run)
 
     def _play(self) -> Coroutine[Any, Any, None]:
         return call(self._function, self.channel)
@@ -202,7 +198,7 @@ class CoroutineJudge(CoroutineSide):
     def _begin(self, transport: AnyTransport) -> None:
         if self._resume is None:
             self.channel = JudgeChannel(transport, self._seed, self.venue.recorder, self._restart)
-            self.venue.tasks.start_soon(self._run, name="interact judge")
+            self.venue.tasks.start_soon(self._run)
         else:
             self.ending = None
             self._resume.set()

@@ -6,8 +6,6 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import TypeAlias
 
-import anyio
-
 from interact.core.ending import Ending
 from interact.core.errors import HarnessError
 from interact.core.recorder import Recorder
@@ -22,6 +20,7 @@ from interact.referee.side import Side, Venue
 from interact.referee.supervisor import Supervisor
 from interact.referee.wiring import connect, connect_by_socket
 from interact.transports.backend import ungrouped
+from interact.transports.crew import open_crew
 from interact.transports.flows import Pipes
 from interact.transports.reactor import Reactor, new_reactor
 from interact.transports.sockets import loopback_pair
@@ -44,7 +43,7 @@ class Match:
     async def hold(self) -> Result:
         recorder = Recorder() if self.transcript else None
         with ungrouped():
-            async with anyio.create_task_group() as tasks:
+            async with open_crew() as tasks:
                 with ExitStack() as stack:
                     reactor = Reactor(tasks) if self.in_memory else new_reactor(tasks, self.fast)
                     stack.callback(reactor.close)

@@ -207,7 +207,7 @@ class Pairing:
             return ProgramSide(
                 venue, "solver", limits, launcher, executable.argv, executable.language
             )
-        backend = venue.reactor.new_event.__module__.partition(".")[0]
+        backend = "asyncio" if venue.reactor.loop else "trio"
         argv = (*executable.argv, rng_seed(), backend)
         return ChildSolver(venue, "solver", limits, launcher, argv, None)
 

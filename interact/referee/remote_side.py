@@ -153,6 +153,10 @@ class _Dialogue(Inlet):
         if self._record is None:
             self._wire.pause()
 
+    def take(self) -> bytes:
+        self._wire.pull()  # what is dialogue goes to on_data
+        return b""
+
     def _sift(self, data: bytes) -> None:
         if self._record is not None:
             self._record += data[: MAX_FILE - len(self._record)]

@@ -4,14 +4,13 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-from anyio.abc import TaskGroup
-
 from interact.core.ending import Ending
 from interact.core.limits import MB, Limits
 from interact.core.recorder import Recorder
 from interact.core.result import Usage
 from interact.core.verdict import Verdict
 from interact.programs.activity import Activity
+from interact.transports.crew import Crew
 from interact.transports.flows import Inlet, Outlet
 from interact.transports.reactor import Reactor
 
@@ -23,7 +22,7 @@ MARKS: dict[Role, str] = {"judge": "<", "solver": ">"}
 class Venue:
     """What the sides of one match share."""
 
-    tasks: TaskGroup
+    tasks: Crew
     reactor: Reactor
     recorder: Recorder | None
     fast: bool

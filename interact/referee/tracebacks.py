@@ -7,13 +7,12 @@ from types import FrameType
 
 import anyio
 
-import interact
 from interact.core.text import shorten
 
 _STANDARD_LIBRARY = os.path.dirname(traceback.__file__) + os.sep
 _MACHINERY = (
     "<frozen importlib",
-    os.path.dirname(interact.__file__) + os.sep,
+    os.path.dirname(os.path.dirname(__file__)) + os.sep,
     os.path.dirname(anyio.__file__) + os.sep,
     os.path.join(_STANDARD_LIBRARY, "asyncio", ""),
 )

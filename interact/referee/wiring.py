@@ -7,7 +7,6 @@ from functools import partial
 from interact.referee.coroutine_side import CoroutineSide
 from interact.referee.side import MARKS, ByteSide, Side
 from interact.transports import handover
-from interact.transports.backend import asyncio_loop
 from interact.transports.memory import MemoryTransport
 from interact.transports.reactor import EpollReactor
 from interact.transports.sockets import flows
@@ -27,16 +26,11 @@ def connect(solver: Side, judge: Side) -> None:
 
 
 def _in_memory(solver: CoroutineSide, judge: CoroutineSide) -> None:
-    venue = judge.venue
-    loop = asyncio_loop() if venue.fast else None
-    solver_end: MemoryTransport
-    judge_end: MemoryTransport
-    if loop is not None and handover.is_available():
-        solver_end, judge_end = handover.SteppedTransport(loop), handover.SteppingTransport(loop)
-    else:
-        solver_end = MemoryTransport(venue.reactor.new_event)
-        judge_end = MemoryTransport(venue.reactor.new_event)
+    new_event = judge.venue.reactor.new_event
+    solver_end, judge_end = MemoryTransport(new_event), MemoryTransport(new_event)
     solver_end.join(judge_end)
+    if stepper := _give_stepper(solver):
+        stepper.speed_up(solver_end, judge_end)
     judge.attach(judge_end)
     solver.attach(solver_end)
 
@@ -46,10 +40,20 @@ def connect_by_socket(
 ) -> None:
     """Two coroutines over a real connection. Each channel records its own lines."""
     reactor = judge.venue.reactor
-    for side, peer, end in ((judge, solver, ends[1]), (solver, judge, ends[0])):
-        transport = StreamTransport(reactor, *flows(reactor, end))
-        transport.on_long_line = peer.exceed_line
-        side.attach(transport)
+    solver_end, judge_end = (StreamTransport(reactor, *flows(reactor, end)) for end in ends)
+    solver_end.peer, judge_end.peer = judge_end, solver_end
+    solver_end.on_long_line, judge_end.on_long_line = judge.exceed_line, solver.exceed_line
+    if stepper := _give_stepper(solver):
+        stepper.speed_up_streams(solver_end, judge_end)
+    judge.attach(judge_end)
+    solver.attach(solver_end)
+
+
+def _give_stepper(solver: CoroutineSide) -> handover.Stepper | None:
+    loop = solver.venue.reactor.loop
+    if loop is not None and solver.venue.fast and handover.is_available():
+        solver.stepper = handover.Stepper(loop)
+    return solver.stepper
 
 
 def _stream(near: CoroutineSide, far: ByteSide) -> None:

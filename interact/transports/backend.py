@@ -4,10 +4,17 @@ import asyncio
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
+from typing import Any
 
 from interact.core.transport import Event
 
+SLICE_S = 0.004  # the longest run of work that keeps the event loop waiting
 _HEADROOM = 100  # frames
+
+
+def nothing(*_: object) -> None:
+    """The callback that nobody has set."""
 
 
 def asyncio_loop() -> asyncio.AbstractEventLoop | None:
@@ -16,10 +23,46 @@ def asyncio_loop() -> asyncio.AbstractEventLoop | None:
     return loop if loop is not None and asyncio.current_task(loop) is not None else None
 
 
+class Yielding:
+    """An awaitable that yields these values, and runs no Python code."""
+
+    __slots__ = ("__await__",)
+
+    def __init__(self, *values: object) -> None:
+        self.__await__: Callable[[], Any] = values.__iter__
+
+
+GO_ON = Yielding()
+
+
+class _Signal:
+    """An event on asyncio that is no more than a future for each waiter."""
+
+    __slots__ = ("_loop", "_waiters")
+
+    def __init__(self, loop: asyncio.AbstractEventLoop) -> None:
+        self._loop = loop
+        self._waiters: list[asyncio.Future[None]] | None = []
+
+    def set(self) -> None:
+        waiters, self._waiters = self._waiters, None
+        for waiter in waiters or ():
+            if not waiter.done():
+                waiter.set_result(None)
+
+    def wait(self) -> asyncio.Future[None]:
+        waiter: asyncio.Future[None] = asyncio.Future(loop=self._loop)
+        if self._waiters is None:
+            waiter.set_result(None)
+        else:
+            self._waiters.append(waiter)
+        return waiter
+
+
 def event_type() -> Callable[[], Event]:
-    """The running backend's own event: anyio's wrapper would double the cost of a switch."""
-    if asyncio_loop() is not None:
-        return asyncio.Event
+    """Makes events for the running backend: anyio's own would double the cost of a switch."""
+    if (loop := asyncio_loop()) is not None:
+        return partial(_Signal, loop)
     import trio
 
     return trio.Event

@@ -6,13 +6,10 @@ from collections import deque
 from collections.abc import Callable
 from functools import partial
 
+from interact.transports.backend import nothing
 from interact.transports.reactor import Callback, Reactor
 
 CHUNK = 1 << 16
-
-
-def _ignore(*_: object) -> None:
-    pass
 
 
 class Inlet:
@@ -20,8 +17,8 @@ class Inlet:
 
     def __init__(self, reactor: Reactor, fd: int, read: Callable[[int], bytes]) -> None:
         self.fd = fd
-        self.on_data: Callable[[bytes], None] = _ignore
-        self.on_end: Callback = _ignore
+        self.on_data: Callable[[bytes], None] = nothing
+        self.on_end: Callback = nothing
         self.received = 0
         self.last = b""  # the latest piece, for messages
         self.ended = False
@@ -29,7 +26,7 @@ class Inlet:
         self._reactor = reactor
         self._read = read
         self._cap = math.inf
-        self._on_excess: Callback = _ignore
+        self._on_excess: Callback = nothing
 
     def cap(self, size: float, on_excess: Callback) -> None:
         """Pass on no more than ``size`` bytes in all; then call back, and end."""
@@ -46,16 +43,23 @@ class Inlet:
             self._reactor.on_readable(self.fd, None)
 
     def pull(self) -> bool:
-        """Read once. False if nothing was there."""
+        """Read once, and pass it on. False if nothing was there."""
+        if data := self.take():
+            self.on_data(data)
+        return bool(data)
+
+    def take(self) -> bytes:
+        """Read once."""
+        read = self._read
         try:
-            data = self._read(CHUNK)
+            data = read(CHUNK)
         except BlockingIOError:
-            return False
+            return b""
         except OSError:
             data = b""
         if not data:
             self.end()
-            return False
+            return b""
         self.received += len(data)
         self.last = data
         if self.received > self._cap:
@@ -63,9 +67,8 @@ class Inlet:
             self._read = lambda _: b""
             self._on_excess()
             self.end()
-            return False
-        self.on_data(data)
-        return True
+            return b""
+        return data
 
     def drain(self) -> None:
         """The writer is gone: take what it left, and end."""
@@ -87,7 +90,7 @@ class Outlet:
     def __init__(
         self, reactor: Reactor, fd: int, write: Callable[[bytes], int], shut: Callback
     ) -> None:
-        self.on_drained: Callback = _ignore
+        self.on_drained: Callback = nothing
         self.shut = shut  # gives the reader its end of file
         self.written = 0  # including what is pending or was dropped
         self.pending = 0
@@ -105,8 +108,9 @@ class Outlet:
         if self.closed:
             return
         if not self.pending:
+            write = self._write
             try:
-                sent = self._write(data)
+                sent = write(data)
             except BlockingIOError:
                 sent = 0
             except OSError:

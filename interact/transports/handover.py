@@ -19,10 +19,13 @@ import types
 from collections.abc import Awaitable, Callable, Coroutine, Generator
 from typing import Any
 
+from interact.transports.backend import GO_ON, Yielding
 from interact.transports.memory import MemoryTransport
+from interact.transports.stream import StreamTransport
 
 _enter_task = asyncio._enter_task
 _leave_task = asyncio._leave_task
+_exception = sys.exception
 # Before 3.12, current_task is a Python function around this dictionary.
 _current_task: Callable[[asyncio.AbstractEventLoop], Any] = (
     asyncio.current_task if sys.version_info >= (3, 12) else asyncio.tasks._current_tasks.get  # type: ignore[attr-defined, unused-ignore]
@@ -31,17 +34,7 @@ _current_task: Callable[[asyncio.AbstractEventLoop], Any] = (
 _PARKED = object()  # what the solver's coroutine yields when it has nothing to read
 
 
-class _Yielding:
-    """An awaitable that runs no Python code."""
-
-    __slots__ = ("__await__",)
-
-    def __init__(self, *values: object) -> None:
-        self.__await__: Callable[[], Any] = values.__iter__
-
-
-_PARK = _Yielding(_PARKED)
-_GO_ON = _Yielding()
+_PARK = Yielding(_PARKED)
 
 
 @functools.cache
@@ -66,24 +59,43 @@ class _Finished:
         self.error = error
 
 
-class SteppedTransport(MemoryTransport):
-    """The solver's end. Its main coroutine runs under ``drive``; its other tasks wait plainly."""
+class Stepper:
+    """Runs the solver's main coroutine, and is the event on which that waits for a line."""
 
-    _step: Callable[[], object]
+    _resume: Callable[[], object]
 
     def __init__(self, loop: asyncio.AbstractEventLoop) -> None:
-        super().__init__(asyncio.Event)
-        self.wait = self._park
         self._loop = loop
         self._task: Any = object()
         self._bed: asyncio.Future[None] | None = None  # what the task waits on while parked
         self._request: object = None  # what the coroutine last yielded
         self._steppable = False
+        self._end: MemoryTransport | None = None
 
-    def _park(self) -> Awaitable[None]:
-        if _current_task(self._loop) is self._task and not self.ended:
-            return _PARK
-        return self._wait()
+    def speed_up(self, solver: MemoryTransport, judge: MemoryTransport) -> None:
+        loop, plain_solver_wait, plain_judge_wait = self._loop, solver.wait, judge.wait
+
+        def solver_wait() -> Awaitable[None]:
+            if _current_task(loop) is self._task and not solver.ended:
+                return _PARK
+            return plain_solver_wait()  # in another task of the solver's
+
+        def judge_wait() -> Awaitable[None]:
+            unread = len(judge.lines)
+            self.step()
+            return GO_ON if len(judge.lines) > unread else plain_judge_wait()
+
+        self._end = solver
+        solver.wait, judge.wait, judge.fetch = solver_wait, judge_wait, self.step
+
+    def speed_up_streams(self, solver: StreamTransport, judge: StreamTransport) -> None:
+        """The same over a connection whose two ends are both in this process."""
+        loop, plain_event = self._loop, solver.new_event
+        solver.new_arrival = lambda: self if _current_task(loop) is self._task else plain_event()
+        judge.run_peer = self.step
+
+    def wait(self) -> Awaitable[None]:
+        return _PARK
 
     def set(self) -> None:
         """A line has come. Wake the task, though the judge will usually get there first."""
@@ -91,16 +103,38 @@ class SteppedTransport(MemoryTransport):
             self._bed.set_result(None)
             self._steppable = True
 
+    def step(self) -> None:
+        """From a task of the judge's: run the solver until it is parked again, if it is parked."""
+        task = self._task
+        # A cancellation that is on its way must meet the read that it was aimed at, and an
+        # exception that the judge is handling must not become the context of the solver's.
+        if not self._steppable or task._must_cancel or _exception() is not None:
+            return
+        loop, resume = self._loop, self._resume
+        judge_task = _current_task(loop)
+        _leave_task(loop, judge_task)
+        _enter_task(loop, task)
+        try:
+            request = resume()
+        except BaseException as error:
+            request = _Finished(error)
+        finally:
+            _leave_task(loop, task)
+            _enter_task(loop, judge_task)
+        if request is not _PARKED:
+            self._request, self._steppable = request, False
+            _claim_overflow(request)
+
     @types.coroutine
     def drive(self, coroutine: Coroutine[Any, Any, object]) -> Generator[Any, None, None]:
         """Do what a task does for its coroutine, but let the judge step it while it is parked."""
         self._task = asyncio.current_task()
         run: Callable[..., object] = contextvars.copy_context().run
-        self._step = functools.partial(run, coroutine.send, None)
+        self._resume = functools.partial(run, coroutine.send, None)
         error: BaseException | None = None
         while True:
             try:
-                request = self._step() if error is None else run(coroutine.throw, error)
+                request = self._resume() if error is None else run(coroutine.throw, error)
             except StopIteration:
                 return
             error = None
@@ -126,50 +160,17 @@ class SteppedTransport(MemoryTransport):
     def _lie_parked(self) -> Generator[Any, None, tuple[object, BaseException | None]]:
         self._request = _PARKED
         self._bed = self._loop.create_future()
-        self._begin_waiting(self)
+        if self._end is not None:
+            self._end.begin_waiting(self)
         try:
             yield from self._bed
         except BaseException as error:
             return self._request, error
         finally:
-            self._steppable = self.waiting = False
-            self._bed = None
-            if self._arrival is self:
-                self._arrival = None
+            self._steppable, self._bed = False, None
+            if self._end is not None and self._end.inbox.arrival is self:
+                self._end.inbox.arrival = None
         return self._request, None
-
-
-class SteppingTransport(MemoryTransport):
-    """The judge's end."""
-
-    peer: SteppedTransport
-
-    def __init__(self, loop: asyncio.AbstractEventLoop) -> None:
-        super().__init__(asyncio.Event)
-        self.wait = self._step_solver
-        self._loop = loop
-
-    def _step_solver(self) -> Awaitable[None]:
-        solver = self.peer
-        task = solver._task
-        # A cancellation that is on its way must meet the read that it was aimed at.
-        if not solver._steppable or task._must_cancel or sys.exception() is not None:
-            return self._wait()
-        loop, unread = self._loop, len(self.lines)
-        judge_task = _current_task(loop)
-        _leave_task(loop, judge_task)
-        _enter_task(loop, task)
-        try:
-            request = solver._step()
-        except BaseException as error:
-            request = _Finished(error)
-        finally:
-            _leave_task(loop, task)
-            _enter_task(loop, judge_task)
-        if request is not _PARKED:
-            solver._request, solver._steppable, solver.waiting = request, False, False
-            _claim_overflow(request)
-        return _GO_ON if len(self.lines) > unread else self._wait()
 
 
 def _claim_overflow(request: object) -> None:

@@ -1,5 +1,6 @@
 """Two coroutines in one process, as two plain tasks. This is the reference transport."""
 
+import time
 from collections import deque
 from collections.abc import Awaitable, Callable
 
@@ -8,14 +9,31 @@ from anyio.lowlevel import checkpoint
 from interact.core.limits import MAX_UNREAD
 from interact.core.tokens import Line
 from interact.core.transport import Event
-from interact.transports.backend import require_headroom
+from interact.transports.backend import SLICE_S, nothing, require_headroom
 
 _BYTES_A_LINE = 8  # lines are not rendered here, so sizes are estimates
 _HELD_BYTES_A_LINE = 24  # added for an unread line, which takes more room than its text
 
 
-def _nothing() -> None:
-    pass
+class Inbox:
+    """One end's unread lines, and whom to wake for the next."""
+
+    __slots__ = ("arrival", "lines")
+
+    def __init__(self) -> None:
+        self.lines: deque[Line] = deque()
+        self.arrival: Event | None = None
+
+    def put(self, line: Line) -> None:
+        self.lines.append(line)
+        if self.arrival is not None:
+            require_headroom()
+            self.rouse()
+
+    def rouse(self) -> None:
+        arrival, self.arrival = self.arrival, None
+        if arrival is not None:
+            arrival.set()
 
 
 class MemoryTransport:
@@ -23,31 +41,32 @@ class MemoryTransport:
 
     peer: "MemoryTransport"
     put: Callable[[Line], None]
-    wait: Callable[[], Awaitable[None]]
 
     def __init__(self, new_event: Callable[[], Event]) -> None:
-        self.lines: deque[Line] = deque()
+        self.inbox = Inbox()
+        self.lines = self.inbox.lines
         self.ended = False
-        self.put = self._put
-        self.wait = self._wait
+        self.fetch: Callable[[], object] = nothing
+        self.wait: Callable[[], Awaitable[None]] = self._wait
         self.new_event = new_event
-        self.waiting = False  # a task is inside wait
         self.paused = False  # a task is inside pace
         self.sent = 0
-        self.on_pace: Callable[[], None] = _nothing
-        self.on_deadlock: Callable[[], None] = _nothing  # both ends wait, and nothing is unread
-        self._arrival: Event | None = None  # to set when a line comes
+        self.on_pace: Callable[[], None] = nothing
+        self.on_deadlock: Callable[[], None] = nothing  # both ends wait, and nothing is unread
         self._drained: Event | None = None  # to set when this end has read all
         self._lines_sent = 0
+        self._slice_end = 0.0
         self._abandoned = False
 
     def join(self, peer: "MemoryTransport") -> None:
         self.peer, peer.peer = peer, self
+        self.put, peer.put = peer.inbox.put, self.inbox.put
+        self._slice_end = peer._slice_end = time.monotonic() + SLICE_S
 
     @property
     def starved(self) -> bool:
         """A task waits here, and nothing has come for it."""
-        return self.waiting and self._arrival is not None
+        return self.inbox.arrival is not None
 
     @property
     def undelivered(self) -> int:
@@ -55,33 +74,21 @@ class MemoryTransport:
         average = self.sent // max(self._lines_sent, 1)
         return len(self.peer.lines) * (average + _HELD_BYTES_A_LINE)
 
-    def _put(self, line: Line) -> None:
-        peer = self.peer
-        peer.lines.append(line)
-        if peer._arrival is not None:
-            require_headroom()
-            peer._rouse()
-
-    def _rouse(self) -> None:
-        arrival, self._arrival = self._arrival, None
-        if arrival is not None:
-            arrival.set()
-
     async def _wait(self) -> None:
         if self.ended:
             return
         arrival = self.new_event()
-        self._begin_waiting(arrival)
+        self.begin_waiting(arrival)
         try:
             await arrival.wait()
         finally:
-            self.waiting, self._arrival = False, None
+            self.inbox.arrival = None
 
-    def _begin_waiting(self, arrival: Event) -> None:
-        self.waiting, self._arrival = True, arrival
+    def begin_waiting(self, arrival: Event) -> None:
+        self.inbox.arrival = arrival
         if self._drained is not None:
             self._drained.set()
-        if self.peer._arrival is not None:
+        if self.peer.inbox.arrival is not None:
             self.on_deadlock()
 
     async def pace(self, lines: int, size: int) -> None:
@@ -91,9 +98,12 @@ class MemoryTransport:
         if peer._abandoned:
             peer.lines.clear()
         self.on_pace()
+        far_ahead = self.undelivered > MAX_UNREAD and not peer.starved
+        if not far_ahead and not self._abandoned and time.monotonic() < self._slice_end:
+            return
         self.paused = True
         try:
-            if self.undelivered > MAX_UNREAD and not peer.waiting:
+            if far_ahead:
                 peer._drained = peer._drained or self.new_event()
                 await peer._drained.wait()
                 peer._drained = None
@@ -101,10 +111,11 @@ class MemoryTransport:
                 await checkpoint()
         finally:
             self.paused = False
+        self._slice_end = time.monotonic() + SLICE_S
 
     def close(self) -> None:
         self.peer.ended = True
-        self.peer._rouse()
+        self.peer.inbox.rouse()
 
     def abandon(self) -> None:
         """This end will read no more."""

@@ -1,20 +1,20 @@
 """Call back when a match's descriptors are ready, and let its referee sleep in between."""
 
 import select
+import selectors
 import time
 from collections.abc import Callable
 from typing import ClassVar, TypeAlias
 
 import anyio
-from anyio.abc import TaskGroup
 
-from interact.core.transport import Event
-from interact.transports.backend import asyncio_loop, event_type
+from interact.transports.backend import SLICE_S, asyncio_loop, event_type, require_headroom
+from interact.transports.crew import Crew
 
 Callback: TypeAlias = Callable[[], None]
 
-_SLICE_S = 0.004  # the longest run of work that keeps the event loop waiting
 _LINGER_S = 0.004
+_EPOLLIN = getattr(select, "EPOLLIN", 0)
 
 
 class Reactor:
@@ -22,13 +22,15 @@ class Reactor:
 
     open_count: ClassVar[int] = 0  # matches under way in this process
 
-    def __init__(self, tasks: TaskGroup) -> None:
+    def __init__(self, tasks: Crew) -> None:
         self.new_event = event_type()
         self._tasks = tasks
-        self._watchers: dict[tuple[int, bool], anyio.CancelScope] = {}
+        self._watchers: dict[tuple[int, bool], tuple[anyio.CancelScope, Callback]] = {}
         self._rung = False
-        self._bell: Event | None = None
-        self._slice_end = 0.0
+        self.loop = asyncio_loop()
+        self._wake: Callable[[], object] | None = None
+        self._error: Exception | None = None
+        self.slice_end = time.monotonic() + SLICE_S  # past it, let the event loop run
         Reactor.open_count += 1
 
     def on_readable(self, fd: int, callback: Callback | None) -> None:
@@ -39,39 +41,69 @@ class Reactor:
         self._watch(fd, True, callback)
 
     def poll(self) -> None:
-        """Run the callbacks that are due, if that can be done without the event loop."""
+        """Run the readers' callbacks that are due, without waiting for the event loop."""
+        readers = [fd for fd, writing in self._watchers if not writing]
+        if not readers:
+            return
+        with selectors.DefaultSelector() as selector:
+            for fd in readers:
+                selector.register(fd, selectors.EVENT_READ)
+            ready = selector.select(0)
+        for key, _ in ready:
+            if watcher := self._watchers.get((key.fd, False)):
+                watcher[1]()
 
-    def linger(self) -> bool:
-        """Like ``poll``, but it may wait a moment. True if a callback ran."""
+    def linger(self, own: int = -1) -> bool:
+        """Run callbacks, perhaps after a short wait, where that is quicker than the event loop.
+
+        True if ``own`` is readable, and left for the caller; or, without one, if a callback ran.
+        """
         return False
 
-    def overdue(self) -> bool:
-        """True once in each slice of time: the caller should let the event loop run."""
-        if time.monotonic() < self._slice_end:
-            return False
-        self.begin_slice()
-        return True
-
     def begin_slice(self) -> None:
-        self._slice_end = time.monotonic() + _SLICE_S
+        self.slice_end = time.monotonic() + SLICE_S
 
     def ring(self) -> None:
         """End the current ``sleep``, or else the next one."""
         self._rung = True
-        if self._bell is not None:
-            self._bell.set()
+        wake, self._wake = self._wake, None
+        if wake is not None:
+            wake()
+
+    def _fail(self, error: Exception) -> None:
+        """A callback's error is the referee's, whichever task happened to run it."""
+        self._error = self._error or error
+        self.ring()
 
     async def sleep(self, seconds: float) -> None:
         """Run callbacks until ``ring`` is called, or for this long."""
-        if not self._rung:
-            self._bell = self.new_event()
-            with anyio.move_on_after(seconds):
-                await self._bell.wait()
-        self._rung, self._bell = False, None
+        try:
+            if self._rung:
+                pass
+            elif self.loop is None:
+                await self._sleep_on_trio(seconds)
+            else:  # a bare timer: a cancel scope is several times dearer
+                bell = self.new_event()
+                self._wake = bell.set
+                timer = self.loop.call_later(seconds, self.ring)
+                try:
+                    await bell.wait()
+                finally:
+                    timer.cancel()
+        finally:
+            self._rung, self._wake = False, None
+        if self._error is not None:
+            raise self._error
+
+    async def _sleep_on_trio(self, seconds: float) -> None:
+        bell = self.new_event()
+        self._wake = bell.set
+        with anyio.move_on_after(max(seconds, 0)):
+            await bell.wait()
 
     def close(self) -> None:
         Reactor.open_count -= 1
-        for scope in self._watchers.values():
+        for scope, _ in self._watchers.values():
             scope.cancel()
 
     def forget(self, fd: int) -> None:
@@ -82,14 +114,14 @@ class Reactor:
 
     def _watch(self, fd: int, writing: bool, callback: Callback | None) -> None:
         if (old := self._watchers.pop((fd, writing), None)) is not None:
-            old.cancel()
+            old[0].cancel()
         if callback is not None:
-            scope = self._watchers[fd, writing] = anyio.CancelScope()
+            scope = anyio.CancelScope()
+            self._watchers[fd, writing] = scope, callback
             self._tasks.start_soon(self._keep_watch, fd, writing, callback, scope)
 
-    @staticmethod
     async def _keep_watch(
-        fd: int, writing: bool, callback: Callback, scope: anyio.CancelScope
+        self, fd: int, writing: bool, callback: Callback, scope: anyio.CancelScope
     ) -> None:
         wait = anyio.wait_writable if writing else anyio.wait_readable
         with scope:
@@ -101,8 +133,11 @@ class Reactor:
                 except anyio.ClosedResourceError:
                     return
                 else:
-                    if not scope.cancel_called:
-                        callback()
+                    try:
+                        if not scope.cancel_called:
+                            callback()
+                    except Exception as error:
+                        self._fail(error)
 
 
 class EpollReactor(Reactor):
@@ -112,15 +147,16 @@ class EpollReactor(Reactor):
     that takes microseconds would otherwise cost a whole turn of the loop.
     """
 
-    def __init__(self, tasks: TaskGroup) -> None:
+    def __init__(self, tasks: Crew) -> None:
         self._epoll = select.epoll()
         super().__init__(tasks)
         self._readers: dict[int, Callback] = {}
         self._writers: dict[int, Callback] = {}
-        self._sleep: anyio.CancelScope | None = None
-        self._ready = getattr(asyncio_loop(), "_ready", ())
+        self._ready = getattr(self.loop, "_ready", ())
         self._misses = self._skips = 0
         self.relaying = False  # callbacks alone keep the dialogue going
+        if self.loop is not None:
+            self.loop.add_reader(self._epoll.fileno(), self._on_ready)
 
     def _watch(self, fd: int, writing: bool, callback: Callback | None) -> None:
         before = self._mask(fd)
@@ -149,13 +185,17 @@ class EpollReactor(Reactor):
     def poll(self) -> None:
         self._dispatch(self._epoll.poll(0, 16))
 
-    def linger(self) -> bool:
+    def linger(self, own: int = -1) -> bool:
         patient = Reactor.open_count == 1 and not self._ready and not self._skips
         events = self._epoll.poll(_LINGER_S if patient else 0, 16)
         if events:
             self._misses = 0
+            if len(events) == 1 and events[0] == (own, _EPOLLIN):
+                return True
+            if own >= 0:
+                require_headroom()  # this may be deep in a solver's recursion
             self._dispatch(events)
-            return True
+            return own < 0
         if patient:  # the other side is slow, or needs this very loop in order to answer
             self._misses = min(self._misses + 1, 12)
             self._skips = (1 << self._misses) - 1
@@ -165,36 +205,35 @@ class EpollReactor(Reactor):
 
     def _dispatch(self, events: list[tuple[int, int]]) -> None:
         # An earlier callback may have dropped a later one, hence the look-ups.
-        for fd, mask in events:
-            if mask != select.EPOLLOUT and (reader := self._readers.get(fd)):
-                reader()
-            if mask != select.EPOLLIN and (writer := self._writers.get(fd)):
-                writer()
+        try:
+            for fd, mask in events:
+                if mask != select.EPOLLOUT and (reader := self._readers.get(fd)):
+                    reader()
+                if mask != select.EPOLLIN and (writer := self._writers.get(fd)):
+                    writer()
+        except Exception as error:
+            self._fail(error)
 
-    def ring(self) -> None:
-        self._rung = True
-        if self._sleep is not None:
-            self._sleep.cancel()
+    def _on_ready(self) -> None:
+        self.poll()
+        if self.relaying:
+            self.begin_slice()
+            while not self._rung and time.monotonic() < self.slice_end and self.linger():
+                pass
 
-    async def sleep(self, seconds: float) -> None:
-        with anyio.move_on_after(seconds) as scope:
+    async def _sleep_on_trio(self, seconds: float) -> None:
+        with anyio.move_on_after(max(seconds, 0)) as scope:
+            self._wake = scope.cancel
             while not self._rung:
-                self._sleep = scope
-                try:
-                    await anyio.wait_readable(self._epoll.fileno())
-                finally:
-                    self._sleep = None
-                self.poll()
-                if self.relaying:
-                    self.begin_slice()
-                    while not self._rung and not self.overdue() and self.linger():
-                        pass
-        self._rung = False
+                await anyio.wait_readable(self._epoll.fileno())
+                self._on_ready()
 
     def close(self) -> None:
         super().close()
+        if self.loop is not None:
+            self.loop.remove_reader(self._epoll.fileno())
         self._epoll.close()
 
 
-def new_reactor(tasks: TaskGroup, fast: bool = True) -> Reactor:
+def new_reactor(tasks: Crew, fast: bool = True) -> Reactor:
     return EpollReactor(tasks) if fast and hasattr(select, "epoll") else Reactor(tasks)

@@ -16,11 +16,9 @@ from interact.core.errors import PresentationError
 from interact.core.limits import MAX_LINE, MB
 from interact.core.recorder import Recorder
 from interact.core.splitter import LineSplitter, LineTooLong
-from interact.core.tokens import Line, encode, render
-from interact.transports.backend import event_type
+from interact.core.tokens import Line, to_bytes
+from interact.transports.backend import SLICE_S, event_type
 from interact.transports.flows import CHUNK
-
-_SLICE_S = 0.004
 
 
 def take_standard_streams() -> tuple[int, int]:
@@ -66,7 +64,7 @@ class StdioTransport:
         self._slice_end = 0.0
 
     def _put(self, line: Line) -> None:
-        data = encode(render(line) + "\n")
+        data = to_bytes(line)
         while data and self._sink is not None:
             try:
                 data = data[os.write(self._sink, data) :]
@@ -74,6 +72,9 @@ class StdioTransport:
                 select.select([], [self._sink], [])
             except OSError:
                 self.close()
+
+    def fetch(self) -> None:
+        pass
 
     async def _wait(self) -> None:
         if self.ended:
@@ -98,13 +99,13 @@ class StdioTransport:
         if time.monotonic() > self._slice_end:
             await self.pace(0, 0)
         # Files are always ready, so they never reach the event loop, which would refuse them.
-        if not select.select([self._source], [], [], _SLICE_S)[0]:
+        if not select.select([self._source], [], [], SLICE_S)[0]:
             await anyio.wait_readable(self._source)
         return os.read(self._source, CHUNK)
 
     async def pace(self, lines: int, size: int) -> None:
         await checkpoint()
-        self._slice_end = time.monotonic() + _SLICE_S
+        self._slice_end = time.monotonic() + SLICE_S
 
     def close(self) -> None:
         sink, self._sink = self._sink, None

@@ -2,20 +2,17 @@
 
 from collections import deque
 from collections.abc import Awaitable, Callable
+from time import monotonic
 
 from anyio.lowlevel import checkpoint
 
 from interact.core.limits import MAX_LINE, MAX_UNREAD
 from interact.core.splitter import LineSplitter, LineTooLong
-from interact.core.tokens import Line, encode, render
+from interact.core.tokens import Line, to_bytes
 from interact.core.transport import Event
-from interact.transports.backend import require_headroom
+from interact.transports.backend import GO_ON, nothing, require_headroom
 from interact.transports.flows import CHUNK, Inlet, Outlet
 from interact.transports.reactor import Callback, Reactor
-
-
-def _ignore(*_: object) -> None:
-    pass
 
 
 class StreamTransport:
@@ -42,12 +39,14 @@ class StreamTransport:
         self.ended = False
         self.put = self._put
         self.wait = self._wait
-        self.new_event = reactor.new_event
+        self.new_event = self.new_arrival = reactor.new_event
+        self.peer: StreamTransport | None = None  # if the other end is in this process too
+        self.run_peer: Callback | None = None  # lets that end answer at once
         self.paused = False
-        self.on_pace: Callback = _ignore
+        self.on_pace: Callback = nothing
         self.on_close: Callback = outlet.close
         self.on_read: Callable[[bytes], None] | None = None
-        self.on_long_line: Callback = _ignore
+        self.on_long_line: Callback = nothing
         self.on_flood: Callback = inlet.pause  # more than max_unread is waiting to be read
         self._reactor = reactor
         self._inlet = inlet
@@ -64,7 +63,8 @@ class StreamTransport:
 
     @property
     def starved(self) -> bool:
-        return self._arrival is not None and not self._outlet.pending
+        on_its_way = self.peer is not None and self.peer.sent > self._inlet.received
+        return self._arrival is not None and not self._outlet.pending and not on_its_way
 
     @property
     def sent(self) -> int:
@@ -79,7 +79,7 @@ class StreamTransport:
         return self._splitter.unfinished_token
 
     def _put(self, line: Line) -> None:
-        self._outlet.write(encode(render(line) + "\n"))
+        self._outlet.write(to_bytes(line))
 
     def _receive(self, data: bytes) -> None:
         backlog = self._backlog
@@ -98,42 +98,59 @@ class StreamTransport:
         if arrival is not None:
             arrival.set()
 
-    async def _wait(self) -> None:
-        backlog, inlet, reactor = self._backlog, self._inlet, self._reactor
-        require_headroom()
-        if reactor.overdue():
-            await self._yield()
-        if not backlog and not inlet.ended:
+    def fetch(self) -> bool:
+        """Make lines of the next piece of input. False if there is none, or no time for it."""
+        inlet, reactor = self._inlet, self._reactor
+        if monotonic() > reactor.slice_end:
+            return False
+        data = b""
+        if not self._backlog and not inlet.ended:
             if inlet.paused:
                 inlet.resume()
-            reactor.linger()
-            if not backlog and not inlet.ended:
-                await self._sleep()
-        if backlog:
-            data = backlog.popleft()
+            if reactor.linger(inlet.fd):
+                data = inlet.take()
+            elif self.run_peer is not None:
+                self.run_peer()
+        if not data:
+            if not self._backlog:
+                if inlet.ended:
+                    self.lines += self._splitter.finish()
+                    self.ended = True
+                return inlet.ended
+            data = self._backlog.popleft()
             self._backlog_size -= len(data)
-            if self.on_read is not None:
-                self.on_read(data)
-            try:
-                self.lines.extend(self._splitter.feed(data))
-            except LineTooLong:
-                self.on_long_line()
-                inlet.end()
-                backlog.clear()
-                self._splitter = LineSplitter()
-                self.lines.append("")  # ends any fragment
-                self.ended = True
-        elif inlet.ended:
-            self.lines.extend(self._splitter.finish())
+        if self.on_read is not None:
+            self.on_read(data)
+        try:
+            self.lines += self._splitter.feed(data)
+        except LineTooLong:
+            self.on_long_line()
+            inlet.end()
+            self._backlog.clear()
+            self._splitter = LineSplitter()
+            self.lines.append("")  # ends any fragment
             self.ended = True
+        return True
+
+    def _wait(self) -> Awaitable[None]:
+        return GO_ON if self.fetch() else self._sleep()
 
     async def _sleep(self) -> None:
-        self._arrival = self.new_event()
-        try:
-            await self._arrival.wait()
-        finally:
-            self._arrival = None
-        self._reactor.begin_slice()
+        reactor = self._reactor
+        while True:
+            if self._backlog or self._inlet.ended or monotonic() > reactor.slice_end:
+                require_headroom()
+                await self._yield()
+            else:
+                arrival = self._arrival = self.new_arrival()
+                try:
+                    await arrival.wait()
+                finally:
+                    self._arrival = None
+                if self.new_arrival is self.new_event:  # else the loop may not have run
+                    reactor.begin_slice()
+            if self.fetch():
+                return
 
     async def _yield(self) -> None:
         self.paused = True
@@ -152,7 +169,7 @@ class StreamTransport:
                 await self._drained.wait()
             finally:
                 self.paused = False
-        elif self._reactor.overdue():
+        elif monotonic() > self._reactor.slice_end:
             await self._yield()
 
     def _on_drained(self) -> None:
@@ -168,5 +185,5 @@ class StreamTransport:
         if self.on_read is not None and self._splitter.length:
             self.on_read(b"".join(self._backlog)[: 16 * CHUNK].partition(b"\n")[0])
         self._backlog.clear()
-        self._inlet.on_data = _ignore
+        self._inlet.on_data = nothing
         self._inlet.resume()

@@ -1,0 +1,90 @@
+"""Cost must grow in step with the work, and memory must not grow with it."""
+
+import subprocess
+import sys
+from collections.abc import Callable
+from functools import partial
+
+import anyio
+
+from benchmarks.game import built, judge, play, solve
+from benchmarks.table import Entry, Row
+from interact import Channel, JudgeChannel, run
+
+_IN_STEP = 1.5  # the cost of a unit of work may grow this much when there is ten times more
+
+
+def queries(n: int, via: str) -> None:
+    play(solve, judge, str(n), via=via)
+
+
+def one_line(tokens: int) -> None:
+    async def send(ch: Channel) -> None:
+        await ch.send(range(10**6, 10**6 + tokens))
+
+    async def read(ch: JudgeChannel, test: str) -> None:
+        await ch.read_ints(tokens)
+
+    play(send, read, "", via="socket")
+
+
+def at_once(matches: int) -> None:
+    async def main() -> None:
+        arrived, all_arrived = 0, anyio.Event()
+
+        async def wait_then_solve(ch: Channel) -> None:
+            nonlocal arrived
+            arrived += 1
+            if arrived == matches:
+                all_arrived.set()
+            await all_arrived.wait()
+            await solve(ch)
+
+        async def match() -> None:
+            (await run(wait_then_solve, judge, "20")).raise_for_verdict()
+
+        async with anyio.create_task_group() as tasks:
+            for _ in range(matches):
+                tasks.start_soon(match)
+
+    anyio.run(main)
+
+
+def tenfold(key: str, title: str, work: Callable[[int], None], count: int) -> Row:
+    small = Entry(f"{count:,}", work, count, at_most=_IN_STEP)
+    return Row(key, title, Entry(f"{10 * count:,}", work, 10 * count), [small])
+
+
+ROWS = [
+    tenfold(
+        "queries",
+        "A query in memory, by the match's length",
+        partial(queries, via="memory"),
+        30_000,
+    ),
+    tenfold("socket-queries", "A query over TCP, likewise", partial(queries, via="socket"), 3_000),
+    tenfold("line", "A token over TCP, by the line's length", one_line, 100_000),
+    tenfold("matches", "A match, by how many are in flight", at_once, 500),
+]
+
+_MATCH = """
+import sys
+from benchmarks.game import judge, play, solve
+n, keep, program = int(sys.argv[1]), sys.argv[2] == "True", sys.argv[3]
+play(program or solve, judge, str(n), transcript=keep)
+print(open("/proc/self/status").read().partition("VmHWM:")[2].split()[0])
+"""
+
+
+def show_memory() -> None:
+    print("\nPeak memory of a process that holds one match (memory-use)")
+    for name, keep, program in (
+        ("in memory, no transcript", False, ""),
+        ("in memory, with a transcript", True, ""),
+        ("a C solver, no transcript", False, built("solver")),
+    ):
+        peaks = []
+        for n in (500_000, 5_000_000):
+            command = [sys.executable, "-c", _MATCH, str(n), str(keep), program]
+            peaks.append(f"{int(subprocess.check_output(command)) / 1024:.0f} MB at {n:,} queries")
+        print(f"  {name:38}{'; '.join(peaks)}")
