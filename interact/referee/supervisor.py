@@ -72,8 +72,10 @@ class Supervisor:
             return
         if not solver.output_ended or judge.input.closed:
             return
-        # After a solver that finished, the judge's word stands whenever it was given.
-        if (solver.ending and solver.ending.verdict is Verdict.AC) or judge.wants_eof():
+        # After a solver that finished, the judge's word stands whenever it was given. But one
+        # on a socket may have crashed, and its own referee will ask what the judge had seen.
+        finished = solver.ending is not None and solver.ending.verdict is Verdict.AC
+        if (finished and not isinstance(solver, RemoteSide)) or judge.wants_eof():
             judge.hand_eof()
         else:
             self._due = min(self._due, time.monotonic() + self._eof_delay)
