@@ -15,7 +15,7 @@ from typing import Any
 import anyio
 
 from interact import Channel, JudgeChannel, fuzz
-from interact.fuzzing.crew import count_cores
+from interact.fuzzing.staff import count_cores
 from interact.programs import procfs
 from judges.majority import problem as majority
 

@@ -36,6 +36,7 @@ from interact.resolve.rules import MatchOptions
 DEFAULT_CASES = 1000
 DEFAULT_SHRINK_TIME = 30.0
 MAX_JOBS = 1024
+MAX_CONCURRENCY = 100_000
 MAXIMIZABLE, MINIMIZABLE = ("queries", "score", "time"), ("score",)
 
 
@@ -87,7 +88,7 @@ async def fuzz(
         raise UsageError(f"a campaign has at most {MAX_PAIRS:,} pairs, not {len(specs):,}")
     source = open_problem(problem)
     contests = [
-        resolve_contest(*spec, source, transcript=transcript, warm=warm, **options)
+        resolve_contest(*spec, source, transcript=transcript is not False, warm=warm, **options)
         for spec in specs
     ]
     found = contests[0].problem
@@ -96,8 +97,8 @@ async def fuzz(
         raise UsageError("to fuzz a package, give a generator (--gen); run plays its own tests")
     if shrink_time != 0:
         positive("shrink_time", shrink_time, DEFAULT_SHRINK_TIME)
-    if jobs is not None and whole_number("jobs", jobs, 1) > MAX_JOBS:
-        raise UsageError(f"jobs must be at most {MAX_JOBS:,}, not {jobs:,}")
+    if cluster is not None and not (isinstance(cluster, str) and cluster.strip()):
+        raise UsageError(f"cluster must be an address such as tcp://HOST:8786, not {cluster!r}")
     cases = None if cases is None else whole_number("cases", cases, 1)
     plan = Plan(
         pairs=pairs,
@@ -105,7 +106,7 @@ async def fuzz(
         problem=found,
         generator=_generator(generate, found, size, pairs),
         seed=int.from_bytes(os.urandom(3)) if seed is None else whole_number("seed", seed),
-        concurrency=whole_number("concurrency", concurrency, 1),
+        concurrency=_count("concurrency", concurrency, MAX_CONCURRENCY),
         goal=_goal(maximize, minimize),
     )
     tests = _every_test(plan, size, cases, generate is None) if exhaustive else None
@@ -125,7 +126,7 @@ async def fuzz(
         keep_going=keep_going,
         size=size,
         tests=tests,
-        jobs=jobs,
+        jobs=None if jobs is None else _count("jobs", jobs, MAX_JOBS),
         isolate=isolate,
         cluster=cluster,
         stores=stores,
@@ -139,6 +140,12 @@ async def fuzz(
     )
     await run_campaign(plan, conduct, campaign)
     return campaign
+
+
+def _count(name: str, value: int, most: int) -> int:
+    if whole_number(name, value, 1) > most:
+        raise UsageError(f"{name} must be at most {most:,}, not {value:,}")
+    return value
 
 
 def _several(role: str, given: Any) -> Sequence[Any]:

@@ -11,7 +11,6 @@ import anyio
 from interact.core.errors import BadTest, HarnessError
 from interact.core.result import Result
 from interact.core.verdict import Verdict
-from interact.fuzzing.crew import Crew, open_crew
 from interact.fuzzing.examiner import Examiner, play_one
 from interact.fuzzing.fresh import match_seed
 from interact.fuzzing.generators import FunctionGenerator, Sample
@@ -21,6 +20,7 @@ from interact.fuzzing.plan import Plan
 from interact.fuzzing.results import Campaign, Failure
 from interact.fuzzing.schedule import Schedule
 from interact.fuzzing.search import ROUND, Search
+from interact.fuzzing.staff import Staff, open_staff
 from interact.fuzzing.store import Saved, Store
 from interact.fuzzing.tally import Tally
 from interact.referee.players import Case
@@ -94,21 +94,22 @@ class _Run:
             pairs = [pair for pair in range(len(plan.pairs)) if self._is_built(local, pair)]
             if not pairs:
                 return
-            jobs = 1 if conduct.cluster else conduct.jobs
-            crew = await stack.enter_async_context(
-                open_crew(plan, local, campaign, jobs, conduct.isolate)
+            # Beside a cluster, one worker here plays the failures again.
+            jobs, isolate = (1, True) if conduct.cluster else (conduct.jobs, conduct.isolate)
+            staff = await stack.enter_async_context(
+                open_staff(plan, local, campaign, jobs, isolate)
             )
             if conduct.cluster is not None:
                 from interact.fuzzing.cluster import join_cluster
 
                 campaign.activity = "joining the cluster"
-                crew = await stack.enter_async_context(join_cluster(conduct.cluster, plan, crew))
+                staff = await stack.enter_async_context(join_cluster(conduct.cluster, plan, staff))
             for pair in pairs:
-                await self._try_saved(crew, local, pair)
+                await self._try_saved(staff, local, pair)
             campaign.activity = "playing"
-            await self._explore(crew, pairs)
+            await self._explore(staff, pairs)
             for pair in pairs:
-                await self._examine_all(crew, local, pair)
+                await self._examine_all(staff, local, pair)
             for result in campaign.pairs:
                 if plan.goal and result.worst is None and result.verdicts[Verdict.AC]:
                     campaign.note(f"the judge {result.judge} gave no {plan.goal.measure} to go by")
@@ -121,21 +122,20 @@ class _Run:
             self._tally.stop(pair)
         return pairing.build_failure is None
 
-    async def _try_saved(self, crew: Crew, local: LocalRunner, pair: int) -> None:
+    async def _try_saved(self, staff: Staff, local: LocalRunner, pair: int) -> None:
         conduct, campaign = self._conduct, self._campaign
-        if conduct.stores is None or conduct.tests is not None:
+        if conduct.stores is None or conduct.tests is not None or self._plan.generator is None:
             return
         for saved in conduct.stores[pair].load(campaign.note):
             if not self._tally.wants(pair) or conduct.size not in (None, saved.size):
                 continue
             campaign.activity = "trying saved failures"
-            test = None if self._plan.generator is None else saved.test
             try:
-                local.pairings[pair].secret(Case(test))
+                local.pairings[pair].secret(Case(saved.test))
             except BadTest as error:
                 campaign.note(f"the saved failure {saved.path} was not tried: {error}")
                 continue
-            if result := await play_one(crew.examiner, pair, (test, saved.seed)):
+            if result := await play_one(staff.examiner, pair, (saved.test, saved.seed)):
                 self._add_saved(pair, saved, result)
 
     def _add_saved(self, pair: int, saved: Saved, result: Result) -> None:
@@ -148,9 +148,9 @@ class _Run:
             if sample is not None and sample.test == saved.test:
                 self._samples[id(failure)] = sample
 
-    async def _explore(self, crew: Crew, pairs: Sequence[int]) -> None:
+    async def _explore(self, staff: Staff, pairs: Sequence[int]) -> None:
         conduct, seed, goal = self._conduct, self._plan.seed, self._plan.goal
-        schedule = Schedule(crew, self._tally, time.monotonic() + conduct.time_budget)
+        schedule = Schedule(staff, self._tally, time.monotonic() + conduct.time_budget)
         cases = range(self._campaign.planned or sys.maxsize)
         if conduct.tests is not None:
             trials = [(test, match_seed(seed, i)) for i, test in enumerate(conduct.tests)]
@@ -174,13 +174,16 @@ class _Run:
             if failure.case in search.failed:
                 self._samples[id(failure)] = search.failed[failure.case]
 
-    async def _examine_all(self, crew: Crew, local: LocalRunner, pair: int) -> None:
+    async def _examine_all(self, staff: Staff, local: LocalRunner, pair: int) -> None:
         failures = self._campaign.pairs[pair].failures
         for failure in failures:
+            if self._plan.generator is None:
+                failure.note = "not shrunk: the judge makes its own tests"
+                continue
             self._campaign.activity = f"shrinking {failure.verdict}"
             examiner = Examiner(
                 self._plan,
-                crew.examiner,
+                staff.examiner,
                 pair,
                 failure,
                 self._sample_of(failure),

@@ -22,8 +22,8 @@ from interact.core.errors import HarnessError, UsageError
 from interact.core.text import quote
 from interact.fuzzing import luggage
 from interact.fuzzing.casualties import Suspects
-from interact.fuzzing.crew import Crew, Pace
 from interact.fuzzing.plan import Batch, Plan, Played
+from interact.fuzzing.staff import Pace, Staff
 from interact.fuzzing.worker import Worker
 from interact.referee.shipping import dumps
 from interact.transports.backend import ungrouped
@@ -45,35 +45,38 @@ class Cargo(NamedTuple):
 
 
 @asynccontextmanager
-async def join_cluster(address: str, plan: Plan, local: Crew) -> AsyncIterator[Crew]:
+async def join_cluster(address: str, plan: Plan, local: Staff) -> AsyncIterator[Staff]:
     """Failures are still shrunk here: that is one small match after another."""
     try:
         from distributed import Client
+        from distributed.comm import get_address_host_port
     except ImportError:
         raise UsageError('a cluster needs Dask: pip install "interact-kit[cluster]"') from None
+    try:
+        get_address_host_port(address)  # a Client that is refused its address hangs at exit
+    except ValueError as error:
+        raise UsageError(f"{quote(address, 200)} is not a cluster's address: {error}") from None
     cargo = Cargo(dumps(plan), luggage.pack(plan), os.getcwd(), Suspects.of(plan))
     try:
         client = await _blocking(partial(Client, address, timeout=_CONNECT_S, set_as_default=False))
-    except ValueError as error:
-        raise UsageError(f"{quote(address, 200)} is not a cluster's address: {error}") from None
     except OSError as error:
         raise HarnessError(f"cannot reach a Dask scheduler at {quote(address, 200)}") from error
     try:
         pace = Pace(plan.concurrency, aim_s=1.5, slice_s=3, least=16, most=20_000)
-        cluster = _Cluster(client, cargo, Crew([], local.examiner, pace))
+        cluster = _Cluster(client, cargo, Staff([], local.examiner, pace))
         await cluster.count_threads()
         with ungrouped():
             async with anyio.create_task_group() as tasks:
                 tasks.start_soon(cluster.keep_counting)
-                yield cluster.crew
+                yield cluster.staff
                 tasks.cancel_scope.cancel()
     finally:
         client.close(timeout=_CONNECT_S)
 
 
 class _Cluster:
-    def __init__(self, client: Any, cargo: Cargo, crew: Crew) -> None:
-        self.crew = crew
+    def __init__(self, client: Any, cargo: Cargo, staff: Staff) -> None:
+        self.staff = staff
         self._client = client
         self._cargo = client.submit(Cargo, *cargo, key=f"interact-cargo-{uuid.uuid4().hex}")
         self._last_staffed = time.monotonic()
@@ -93,8 +96,8 @@ class _Cluster:
             self._last_staffed = time.monotonic()
         elif time.monotonic() - self._last_staffed > _DESERTED_S:
             raise HarnessError(f"the cluster has had no workers for {_DESERTED_S} s")
-        runners = [*self.crew.runners, *(_Thread(self) for _ in range(threads or 1))]
-        self.crew.runners = runners[: threads or 1]
+        runners = [*self.staff.runners, *(_Thread(self) for _ in range(threads or 1))]
+        self.staff.runners = runners[: threads or 1]
 
     async def play(self, batch: Batch) -> Played:
         batch = replace(batch, deadline=math.inf)  # the machines' clocks are not ours

@@ -116,12 +116,13 @@ def _imports(path: Path) -> Iterator[Path]:
         tree = ast.parse(path.read_bytes())
     except (SyntaxError, ValueError):
         return
+    roots = [root for root in map(Path.absolute, map(Path, sys.path)) if _is_users(root / "_")]
     for node in ast.walk(tree):
         if not isinstance(node, ast.Import | ast.ImportFrom):
             continue
         package = getattr(node, "module", None) or ""
         level = getattr(node, "level", 0)
-        for base in path.parents[level - 1 : level] if level else (path.parent, Path.cwd()):
+        for base in path.parents[level - 1 : level] if level else (path.parent, *roots):
             for alias in node.names:
                 folder = base
                 for part in filter(None, f"{package}.{alias.name}".split(".")):

@@ -12,8 +12,8 @@ from collections.abc import Sequence
 import anyio
 from anyio.abc import TaskGroup
 
-from interact.fuzzing.crew import Crew
 from interact.fuzzing.plan import Batch, Played, Runner, Trial
+from interact.fuzzing.staff import Staff
 from interact.fuzzing.tally import Tally
 from interact.transports.backend import ungrouped
 
@@ -23,8 +23,8 @@ _BATCHES_AHEAD = 32  # of a slow case, for each runner: it bounds the rows that 
 class Schedule:
     """One for each campaign; it learns how fast cases go."""
 
-    def __init__(self, crew: Crew, tally: Tally, deadline: float) -> None:
-        self._crew = crew
+    def __init__(self, staff: Staff, tally: Tally, deadline: float) -> None:
+        self._staff = staff
         self._tally = tally
         self._deadline = deadline
         self._started = time.monotonic()
@@ -58,7 +58,7 @@ class Schedule:
         return [pair for pair in self._pairs if self._tally.wants(pair)]
 
     def _hand_out(self, tasks: TaskGroup) -> None:
-        runners, pace = self._crew.runners, self._crew.pace
+        runners, pace = self._staff.runners, self._staff.pace
         size = min(max(int(self._rate * pace.aim_s), pace.lanes, pace.least), pace.most)
         size = min(size, -(-(self._cases.stop - self._next) // len(runners)))
         horizon = self._next + len(runners) * (_BATCHES_AHEAD * pace.most + pace.lanes)
@@ -81,7 +81,7 @@ class Schedule:
             pairs=self._wanted(),
             trials=self._trials and self._trials[first : first + len(cases)],
             give_up=not self._tally.keep_going,
-            slice_s=self._crew.pace.slice_s,
+            slice_s=self._staff.pace.slice_s,
             deadline=self._deadline,
         )
 
@@ -105,4 +105,4 @@ class Schedule:
         now = time.monotonic()
         done, planned = self._tally.progress()
         left_s = (now - self._started) * (planned - done) / max(done, 1)
-        self._crew.review(now - self._started, min(left_s, self._deadline - now))
+        self._staff.review(now - self._started, min(left_s, self._deadline - now))

@@ -18,6 +18,7 @@ from interact.fuzzing import cluster, luggage
 from tests.fuzzing import guess
 
 pytest.importorskip("distributed")
+psutil = pytest.importorskip("psutil")
 
 SOLVER = """
 import os, pathlib, signal
@@ -47,6 +48,9 @@ def dask(folder, part, *arguments, **variables):
     ) as process:
         try:
             yield process
+            if process.poll() is None:
+                sockets = psutil.Process(process.pid).net_connections()
+                assert {socket.laddr.ip for socket in sockets} == {"127.0.0.1"}
         finally:
             process.kill()
 

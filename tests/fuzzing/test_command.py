@@ -89,6 +89,13 @@ def test_a_generator_program_keeps_its_smallest_failure(interact, tmp_path):
     assert "cannot be shrunk" in done.stdout
 
 
+def test_a_judge_that_makes_its_own_tests_needs_no_generator(interact):
+    done = interact("fuzz", "--solver", "true", "--judge", "false", "--json")
+    (failure,) = lines_of(done)[0]["failures"]
+    assert (failure["verdict"], failure["input"], failure["flaky"]) == ("WA", "", False)
+    assert "--input" not in failure["command"]
+
+
 def test_a_generators_crash_is_exit_3(interact, tmp_path):
     (tmp_path / "gen.sh").write_text("echo out of ideas >&2; exit 1")
     done = interact("fuzz", "guess.py", "--gen", "sh gen.sh")

@@ -8,7 +8,7 @@ import anyio
 import pytest
 
 from interact import HarnessError, fuzz
-from interact.fuzzing import crew
+from interact.fuzzing import staff
 from tests.fuzzing import guess
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="workers need POSIX")
@@ -107,9 +107,9 @@ def test_functions_that_cannot_be_sent_are_played_here():
 
 @pytest.fixture
 def any_campaign_is_long(monkeypatch):
-    monkeypatch.setattr(crew, "count_cores", lambda: 2)
-    monkeypatch.setattr(crew, "_TRIAL_S", 0)
-    monkeypatch.setattr(crew, "_WORTH_HIRING_S", 0)
+    monkeypatch.setattr(staff, "count_cores", lambda: 2)
+    monkeypatch.setattr(staff, "_TRIAL_S", 0)
+    monkeypatch.setattr(staff, "_WORTH_HIRING_S", 0)
 
 
 @pytest.mark.usefixtures("any_campaign_is_long")

@@ -34,7 +34,7 @@ class Pace:
 
 
 @dataclass(slots=True)
-class Crew:
+class Staff:
     """Who plays a campaign's cases, and who plays its failures again."""
 
     runners: Sequence[Runner]
@@ -60,25 +60,25 @@ def count_cores() -> int:
 
 
 @asynccontextmanager
-async def open_crew(
+async def open_staff(
     plan: Plan, local: LocalRunner, campaign: Campaign, jobs: int | None, isolate: bool
-) -> AsyncIterator[Crew]:
+) -> AsyncIterator[Staff]:
     """``jobs`` workers from the start; for None, one for each core once the campaign is long.
 
     With ``isolate``, nothing is ever played in this process.
     """
-    crew = Crew([local], local, Pace(plan.concurrency))
+    staff = Staff([local], local, Pace(plan.concurrency))
     wanted = min(jobs or count_cores(), campaign.planned or 1 << 30)
     with ungrouped():
         async with anyio.create_task_group() as tasks:
             hiring = _Hiring(plan, campaign, tasks, wanted)
             try:
                 if isolate or (jobs or 1) > 1:
-                    await hiring.hire(crew, wanted if jobs else 1)
-                    crew.examiner = crew.runners[0]
+                    await hiring.hire(staff, wanted if jobs else 1)
+                    staff.examiner = staff.runners[0]
                 if jobs is None and wanted > 1 and not hiring.failed:
-                    crew.hiring = hiring
-                yield crew
+                    staff.hiring = hiring
+                yield staff
             finally:
                 for worker in hiring.workers:
                     worker.dismiss()  # all at once, so that they wind down side by side
@@ -95,7 +95,7 @@ class _Hiring:
         self._wanted = wanted
         self._parcel: bytes | None = None
 
-    def consider(self, crew: Crew) -> None:
+    def consider(self, staff: Staff) -> None:
         if not self.workers:
             # A closure that counts or collects must not go on doing so in another process.
             before, self._parcel = self._parcel, self._pack()
@@ -103,11 +103,11 @@ class _Hiring:
                 return
             if self._parcel != before and not self.failed:
                 self._give_up("the functions change what they enclose; pass jobs to use more")
-        crew.hiring = None
+        staff.hiring = None
         if not self.failed:
-            self._tasks.start_soon(self.hire, crew, self._wanted)
+            self._tasks.start_soon(self.hire, staff, self._wanted)
 
-    async def hire(self, crew: Crew, count: int) -> None:
+    async def hire(self, staff: Staff, count: int) -> None:
         """Bring the workers up to ``count``, and give them all further batches."""
         parcel = self._parcel = self._parcel or self._pack()
         if parcel is None:
@@ -123,7 +123,7 @@ class _Hiring:
         except (UsageError, HarnessError) as error:
             self._give_up(str(error))
         else:
-            crew.runners = list(self.workers)
+            staff.runners = list(self.workers)
 
     def _pack(self) -> bytes | None:
         try:
