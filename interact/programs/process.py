@@ -107,6 +107,11 @@ class Process:
         self.usage.cpu_s, self.usage.peak_mb = self._tree.cpu_s, self._tree.peak / MB
         return observe(members, *self._inodes)
 
+    def glance(self) -> None:
+        """Note its size, since it may be gone before the first look."""
+        if not self.finished:
+            self._tree.note_root(procfs.stat(str(self._tree.root)))
+
     def outlive_us_at_most(self, cpu_s: float) -> None:
         """Have the kernel end a program that spins on after this process has been killed."""
         import resource

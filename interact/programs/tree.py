@@ -86,8 +86,7 @@ class Tree:
         """Bring the figures up to date, and return the members."""
         members = self.members()
         self._add_up_time(members)
-        if root := members.get(self.root):
-            self._root_rss, self._root_faults = root.rss, root.faults
+        self.note_root(members.get(self.root))
         peaks = [procfs.figure(f"{pid}/status", b"VmHWM:") * 1024 for pid in members]
         together = sum(stat.rss for stat in members.values())
         if len(members) > 1 and together > memory_limit:
@@ -107,6 +106,10 @@ class Tree:
         self.others_cpu_s = children + sum(self._orphans.values())
         root = members.get(self.root)
         self.cpu_s = max(self.cpu_s, self.others_cpu_s + (root.cpu_s if root else 0))
+
+    def note_root(self, stat: procfs.Stat | None) -> None:
+        if stat is not None and stat.rss:
+            self._root_rss, self._root_faults = stat.rss, stat.faults
 
     def estimate_peak(self, faults: int) -> int:
         """The root's size at the last look, plus a page for each fault since."""

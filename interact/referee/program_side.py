@@ -47,6 +47,8 @@ class ProgramSide(ByteSide):
         self.input, self.output = self.pipes.outlet(feed), self.pipes.inlet(collect)
         self.start(stdin, stdout)
         self.pipes.close(stdin, stdout)
+        assert self.process is not None
+        self.output.before_first_read(self.process.glance)
 
     def start(self, stdin: int, stdout: int) -> None:
         self.process = Process(

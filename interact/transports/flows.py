@@ -32,6 +32,16 @@ class Inlet:
         """Pass on no more than ``size`` bytes in all; then call back, and end."""
         self._cap, self._on_excess = size, on_excess
 
+    def before_first_read(self, callback: Callback) -> None:
+        read = self._read
+
+        def once(size: int) -> bytes:
+            self._read = read
+            callback()
+            return read(size)
+
+        self._read = once
+
     def resume(self) -> None:
         if self.paused and not self.ended:
             self.paused = False

@@ -1,0 +1,13 @@
+"""The judge of guess.py as a plain program: it gets the test's file, and exits 0 to accept."""
+
+import sys
+from pathlib import Path
+
+n, x = map(int, Path(sys.argv[1]).read_text().split())
+print(n, flush=True)
+for _ in range(31):
+    kind, number = input().split()
+    if kind == "!":
+        sys.exit(0 if int(number) == x else f"the number was {x}")
+    print("<=" if x <= int(number) else ">", flush=True)
+sys.exit("more than 30 queries")

@@ -1,0 +1,52 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from tests.conftest import ROOT
+
+EXAMPLES = ROOT / "examples"
+PROGRAMS = EXAMPLES / "programs"
+
+
+@pytest.mark.parametrize("name", ["guess", "several_cases", "scored", "run_twice"])
+def test_a_problem_passes_its_own_campaign(interact, name):
+    done = interact("fuzz", EXAMPLES / f"{name}.py", "--cases", 200, "--seed", 1, "-j1", "--json")
+    assert done.returncode == 0, done.stderr
+    assert json.loads(done.stdout)["cases"] == 200
+
+
+@pytest.mark.parametrize(("size", "status"), [(30, 0), (31, 1)])
+def test_the_first_solver(interact, size, status):
+    solver = f"{EXAMPLES}/first_solver.py:solve"
+    assert interact("run", "find-array", "--solver", solver, "--size", size).returncode == status
+
+
+def test_the_subprocess_judge():
+    output = subprocess.check_output([sys.executable, EXAMPLES / "subprocess_judge.py"], text=True)
+    assert ">! 37" in output
+    assert "AC; the judge exited with 0" in output
+
+
+@pytest.mark.skipif("TESTLIB_DIR" not in os.environ, reason="TESTLIB_DIR must hold testlib.h")
+@pytest.mark.parametrize(
+    ("solver", "verdict", "message"),
+    [
+        (PROGRAMS / "solver.cpp", "AC", "ok 7 queries"),
+        ("echo ! 5", "WA", "the number was 37, not 5"),
+        ("echo ? x", "PE", "Expected integer"),
+    ],
+)
+def test_the_testlib_interactor(interact, solver, verdict, message):
+    assert shutil.which("c++"), "TESTLIB_DIR is set, but there is no C++ compiler"
+    done = interact(
+        *("run", "--solver", solver, "--judge", PROGRAMS / "interactor.cpp", "--json"),
+        *("--input", PROGRAMS / "sample.in"),
+        env={"CXXFLAGS": f"-O0 -I{os.environ['TESTLIB_DIR']}"},
+    )
+    result = json.loads(done.stdout)
+    assert (result["verdict"], result["convention"]) == (verdict, "testlib")
+    assert message in result["message"]
