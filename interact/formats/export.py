@@ -125,7 +125,9 @@ class Exporter:
             limits["time_limit"] = time_limit
             limits["time_resolution"] = time_limit if time_limit and time_limit % 1 else None
             limits["validation_passes"] = passes if passes > 1 else None
-            if is_scored:
+            if is_scored and version == "2023-07-draft":  # which problemtools grades as legacy
+                self._add_graders()
+            elif is_scored:
                 settings = ["max_score: unbounded", "output_validator_args: [score]"]
                 self.files["data/secret/test_group.yaml"] = _text(settings)
         lines += [
@@ -151,10 +153,15 @@ class Exporter:
             self.files[".timelimit"] = f"{time_limit:g}\n"
         if not is_scored:
             return ["validation: custom interactive"]
-        self.files["data/testdata.yaml"] = "grader_flags: ignore_sample\n"
-        self.files["data/secret/testdata.yaml"] = "grader_flags: sum\n"
-        self.files["data/sample/testdata.yaml"] = "grader_flags: sum\n"
-        return ["type: scoring", "validation: custom interactive score", "validator_flags: score"]
+        self._add_graders()
+        return ["type: scoring", "validation: custom interactive score"]
+
+    def _add_graders(self) -> None:
+        self.files["data/testdata.yaml"] = "on_reject: continue\ngrader_flags: ignore_sample\n"
+        self.files["data/secret/testdata.yaml"] = (
+            "grader_flags: sum\noutput_validator_flags: score\n"
+        )
+        self.files["data/sample/testdata.yaml"] = self.files["data/secret/testdata.yaml"]
 
     def _add_program(self, path: str, linked: Linked) -> None:
         self.files[path] = linked.text

@@ -127,9 +127,12 @@ def test_common_newer_features_are_ported(bundle):
             await ch.send(twice(1), Point(3).x, (5 | 2).bit_count().bit_count(), list[int]())
             await ch.send(list(itertools.pairwise("abc")), list(zip("a", iter("b"), strict=True)))
             await ch.send("é.py".removesuffix(".py"), math.lcm(4, 6), math.gcd(4, 6, 8))
+            table = alias = dict(a=1)
+            table |= dict.fromkeys("b") | table
+            await ch.send(list(alias), len(alias | {3: 4} | {5: 6}))
             await ch.send(bisect.bisect_left(range(9), 9, key=twice), isinstance(1, int | None))
         """
-    assert said(bundle({"sol.py": source})) == "2 3 2\na b b c a b\né 12 2\n5 True\n"
+    assert said(bundle({"sol.py": source})) == "2 3 2\na b b c a b\né 12 2\na b 4\n5 True\n"
 
 
 @pytest.mark.parametrize(

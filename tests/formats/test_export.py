@@ -77,6 +77,18 @@ def test_the_testing_tool(majority):
     assert "strategies" not in tool.read_text()
 
 
+@pytest.mark.parametrize("name", ["mahjong", "find-array", "majority"])
+def test_the_adaptive_judges_need_no_newer_python(tmp_path, name):
+    size = {"mahjong": 12, "find-array": 20, "majority": 25}[name]
+    done = export(name, tmp_path / "p", judge="adaptive", cases=1, size=size)
+    tool, solver = (
+        done.path / "attachments/testing_tool.py",
+        done.path / "submissions/accepted/best.py",
+    )
+    played = run_bare(tool, "-qt60", "-f", done.path / "data/secret/1.in", *bare_python(), solver)
+    assert (done.notes, played.stdout[:8], played.stderr) == ([], "Accepted", "")
+
+
 def test_passes_scores_and_a_wrong_solver(tmp_path):
     write_files(tmp_path, {"run_twice.py": RUN_TWICE})
     done = export(tmp_path / "run_twice.py", tmp_path / "twice", cases=2, time_limit=2.5)

@@ -23,7 +23,7 @@ def read_icpc(workspace: Workspace) -> Package:
         word
         for key in ("type", "validation")
         for item in problem.words(key)
-        for word in item.split()
+        for word in item.lower().split()
     }
     domjudge = _read_ini(workspace, root / "domjudge-problem.ini")
     if "interactive" not in kinds and "special_run" not in domjudge:

@@ -8,11 +8,10 @@ from collections.abc import Mapping, Sequence, Set
 from functools import cached_property
 from pathlib import Path
 
-import interact
 from interact.formats.linking.editing import Editor
 from interact.formats.linking.modules import Module
 
-_HOME = Path(interact.__file__).parent
+_HOME = Path(__file__).parents[2]
 _PORTABLE = ("interact.core", "interact.formats.standalone", "interact.referee.playing")
 
 

@@ -7,6 +7,7 @@ import sys
 import tokenize
 from collections.abc import Iterator
 
+from interact.formats.linking.dictionaries import dict_names, is_dict
 from interact.formats.linking.editing import Editor
 from interact.formats.linking.modules import Module
 
@@ -60,6 +61,7 @@ class Porter:
 
     def __init__(self, module: Module, editor: Editor) -> None:
         self._module, self._editor = module, editor
+        self._dicts = dict_names(module.tree)
         self.backports: set[str] = set()
         self.newer: list[tuple[str, str, int]] = []
 
@@ -77,8 +79,8 @@ class Porter:
                 self._check_with(node)
             elif isinstance(node, ast.JoinedStr) and self._is_new_fstring(node):
                 self.note(node, "an f-string with its own quotes or a backslash in braces", 12)
-            elif _is_dict_union(node):
-                self.note(node, "dict | dict", 9)
+            elif isinstance(node, ast.BinOp | ast.AugAssign) and isinstance(node.op, ast.BitOr):
+                self._port_dict_union(node)
 
     def note(self, node: ast.AST, what: str, minor: int) -> None:
         self.newer.append((self._module.place(node), what, minor))
@@ -147,6 +149,23 @@ class Porter:
             kinds = ["type(None)" if k == "None" else k for k in ast.unparse(node).split(" | ")]
             self._editor.replace(node, f"({', '.join(kinds)})")
 
+    def _port_dict_union(self, node: ast.BinOp | ast.AugAssign) -> None:
+        left, _, right = ast.iter_child_nodes(node)
+        assert isinstance(left, ast.expr) and isinstance(right, ast.expr)
+        editor = self._editor
+        if not (is_dict(left, self._dicts) or is_dict(right, self._dicts)):
+            return
+        if isinstance(node, ast.BinOp) and not editor.is_placed(node):
+            self.note(node, "dict | dict within an f-string", 9)
+            return
+        bar = editor.data.index(b"|", editor.end(left))
+        if isinstance(node, ast.BinOp):
+            editor.splice(editor.start(node), editor.start(node), self.stand_in("union") + "(")
+            editor.splice(bar, bar + 1, ",")
+        else:
+            editor.splice(bar, bar + 2, f"= {self.stand_in('update')}({ast.unparse(left)},")
+        editor.splice(editor.end(node), editor.end(node), ")")
+
     def _port_subscript(self, node: ast.Subscript, local: frozenset[str]) -> None:
         origin = self._module.origin(node.value, local)
         is_generic = origin in _GENERIC or origin.startswith("collections.")
@@ -182,10 +201,3 @@ class Porter:
         except (tokenize.TokenError, SyntaxError):  # a format specification, not a whole string
             pass
         return False
-
-
-def _is_dict_union(node: ast.AST) -> bool:
-    """Only where a literal shows it: types are not known here."""
-    if not isinstance(node, ast.BinOp | ast.AugAssign) or not isinstance(node.op, ast.BitOr):
-        return False
-    return any(isinstance(side, ast.Dict | ast.DictComp) for side in ast.iter_child_nodes(node))

@@ -58,6 +58,18 @@ def removesuffix(text: Any, suffix: Any) -> Any:
     return text[: len(text) - len(suffix)] if text.endswith(suffix) else text
 
 
+def union(left: Any, right: Any) -> Any:
+    return left | right if hasattr(left, "__or__") else update(left.copy(), right)
+
+
+def update(left: Any, right: Any) -> Any:
+    if hasattr(left, "__or__"):
+        left |= right
+    else:
+        left.update(right)
+    return left
+
+
 def dataclass(slots: bool = False, match_args: bool = True, **options: bool) -> Any:
     return dataclasses.dataclass(**options)
 
