@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -21,13 +22,14 @@ class Workspace:
         self._shown = shown  # the package, as the user named it
         self._copies = scratch / "package"
         self._count = 0
+        self._programs: dict[Path, Path] = {}
 
     def fault(self, path: Path, cause: str) -> UsageError:
         return UsageError(f"{self.restore(str(path))}: {cause}")
 
     def restore(self, text: str) -> str:
         """Name the package's own files in a text that names their copies."""
-        homes = f"{re.escape(str(self._copies))}(-[0-9]+)?|{re.escape(str(self.root))}"
+        homes = f"{re.escape(str(self._copies))}-[0-9]+|{re.escape(str(self.root))}"
         return re.sub(homes, lambda _: self._shown, text)
 
     def inside(self, name: str, named_in: Path) -> Path:
@@ -63,20 +65,25 @@ class Workspace:
         return _CONSTANT.sub(value, data) if self.constants else data
 
     def program(self, path: Path, *include_dirs: Path) -> Program:
-        """The copy of a file or folder, among copies of its neighbours, which it may import."""
-        copy = self._copies / path.relative_to(self.root)
-        if not copy.exists():
+        """A copy of a file or a folder. A Python file can still import its neighbours."""
+        if path not in self._programs:
+            folder = self.new_folder(path if path.is_dir() else path.parent)
             if path.is_dir():
-                self.copy(path, list_files(path), copy)
+                self.copy(path, list_files(path), folder)
             else:
-                self.copy(path.parent, [path], copy.parent)
-            if path.suffix.startswith(".py"):
-                self.copy(path.parent, sorted(path.parent.glob("*.py")), copy.parent)
+                # A fellow submission named random.py must not hide the standard module.
+                beside = path.parent.glob("*.py") if path.suffix.startswith(".py") else ()
+                modules = {
+                    p for p in beside if p.is_file() and p.stem not in sys.stdlib_module_names
+                }
+                self.copy(path.parent, sorted({path, *modules}), folder)
+            self._programs[path] = folder if path.is_dir() else folder / path.name
+        copy = self._programs[path]
         headers = path if path.is_dir() else path.parent
         return Program((str(copy),), (*include_dirs, headers))
 
     def new_folder(self, path: Path) -> Path:
-        """An empty folder of its own for a variant of the program at ``path``."""
+        """A new, empty folder that stands for ``path``."""
         self._count += 1
         folder = Path(f"{self._copies}-{self._count}", path.relative_to(self.root))
         folder.mkdir(parents=True)

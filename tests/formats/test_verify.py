@@ -104,6 +104,14 @@ def test_arguments_constants_links_and_included_files(tmp_path):
     ]
 
 
+def test_a_submissions_name_hides_no_module_from_another(tmp_path):
+    files = {
+        "submissions/accepted/random.py": "print(input())",
+        "submissions/accepted/chooser.py": "import random\nprint(random.choice([input()]))",
+    }
+    assert verify(icpc(tmp_path, files)).ok
+
+
 def test_tags_and_submissions_yaml(tmp_path):
     listed = """\
         mixed/{scoped,strict}.sh:
