@@ -52,7 +52,7 @@ _LEAST = {"plain": 0, "testlib": 2, "icpc": 3}
 @options.size
 @options.backend
 @options.transcript
-@click.option("--json", "as_json", is_flag=True, help="Print the result to standard error.")
+@options.json_aside
 def command(
     words: tuple[str, ...],
     judge: str | None,
@@ -112,7 +112,7 @@ def command(
     if transcript:
         write_text(transcript, recorder.text())
     if as_json:
-        print(json.dumps(Result.of(ending).to_json()), file=sys.stderr)
+        print(json.dumps(Result.of(ending, seed=seed or 0).to_json()), file=sys.stderr)
     return status
 
 

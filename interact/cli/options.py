@@ -64,6 +64,9 @@ backend = click.option(
     "--backend", type=click.Choice(["asyncio", "trio"]), default="asyncio", help="The event loop."
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON, one object a line.")
+json_aside = click.option(
+    "--json", "as_json", is_flag=True, help="Print the result as JSON, to standard error."
+)
 transcript = click.option(
     "--transcript", metavar="FILE", help="Save the dialogue in the .interaction format."
 )

@@ -1,5 +1,6 @@
 """``interact solve``."""
 
+import json
 import os
 import sys
 
@@ -9,6 +10,7 @@ import click
 from interact.cli import options
 from interact.core.errors import UsageError
 from interact.core.recorder import Recorder
+from interact.core.result import Result
 from interact.core.text import escape
 from interact.core.verdict import Verdict
 from interact.programs.tree import MARK_VARIABLE
@@ -33,8 +35,14 @@ from interact.transports.stdio import take_standard_streams
 @click.option("--seed", type=int, default=0, metavar="N", help="Fixes ch.rng.  [default: 0]")
 @options.backend
 @options.transcript
+@options.json_aside
 def command(
-    problem: str | None, solver: str | None, seed: int, backend: str, transcript: str | None
+    problem: str | None,
+    solver: str | None,
+    seed: int,
+    backend: str,
+    transcript: str | None,
+    as_json: bool,
 ) -> int:
     """Run a coroutine solver on standard input and output.
 
@@ -53,6 +61,9 @@ def command(
     ending = anyio.run(host_solver, player.function, streams, rng_seed, recorder, backend=backend)
     if transcript and recorder:
         write_text(transcript, recorder.text())
+    if as_json:  # whether it was right, only the judge knows
+        verdict = {"verdict": None} if ending.verdict is Verdict.AC else {}
+        print(json.dumps(Result.of(ending, seed=seed).to_json() | verdict), file=sys.stderr)
     if ending.verdict is Verdict.AC:
         return 0
     if MARK_VARIABLE in os.environ:

@@ -1,7 +1,5 @@
 """Collect a dialogue cheaply while it runs, in bounded memory."""
 
-from collections import deque
-
 from interact.core.limits import MAX_LINE, MAX_TRANSCRIPT
 from interact.core.tokens import Line, render
 
@@ -41,7 +39,7 @@ class Recorder:
         self.entries.clear()
         self._bytes = 0
         self._head: list[str] = []
-        self._tail: deque[str] = deque()
+        self._tail: list[str] = []
         self._sizes = [0, 0]  # of head and tail
         self._left_out = 0
         self._solver_lines: int | None = None
@@ -57,6 +55,10 @@ class Recorder:
         self._bytes += size
         if self._bytes > _BATCH_BYTES or len(self.entries) > _BATCH_ENTRIES:
             self._compact(final=False)
+
+    def squeeze(self) -> None:
+        """Turn what is held into text now, which takes a tenth of the room."""
+        self._compact(final=False)
 
     def next_pass(self) -> None:
         self._compact(final=True)
@@ -122,7 +124,7 @@ class Recorder:
         self._tail.append(block)
         self._sizes[1] += len(block)
         while sum(self._sizes) > self._limit and len(self._tail) > 1:
-            dropped = self._tail.popleft()
+            dropped = self._tail.pop(0)
             self._sizes[1] -= len(dropped)
             self._left_out += dropped.count("\n")
 

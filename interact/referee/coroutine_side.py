@@ -54,7 +54,7 @@ class CoroutineSide(Side):
         self._seed = seed
         self._meter = Meter(limits.cpu_s, limits.wall_s)
         self._scope = anyio.CancelScope()
-        self._coroutine: Coroutine[Any, Any, None] | None = None
+        self._coroutine: Coroutine[Any, Any, object] | None = None
         self._task: Any = None
         self._outer_deadline: float | None = None  # on trio
         self._started = time.monotonic()
@@ -71,7 +71,7 @@ class CoroutineSide(Side):
     def _begin(self, transport: AnyTransport) -> None: ...
 
     @abstractmethod
-    def _play(self) -> Coroutine[Any, Any, None]: ...
+    def _play(self) -> Coroutine[Any, Any, object]: ...
 
     @abstractmethod
     def _ending_for(self, error: BaseException | None) -> Ending: ...
@@ -169,7 +169,7 @@ class CoroutineSolver(CoroutineSide):
         self.channel = Channel(transport, self._seed, self.venue.recorder)
         self.venue.tasks.start_soon(self._run)
 
-    def _play(self) -> Coroutine[Any, Any, None]:
+    def _play(self) -> Coroutine[Any, Any, object]:
         return call(self._function, self.channel)
 
     def _ending_for(self, error: BaseException | None) -> Ending:

@@ -2,7 +2,6 @@
 
 import socket
 from collections.abc import Awaitable, Callable
-from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -12,6 +11,7 @@ from interact.core.recorder import Recorder
 from interact.core.result import Result, Usage
 from interact.core.transcript import Transcript
 from interact.core.verdict import Verdict
+from interact.referee.cleanup import Cleanup
 from interact.referee.coroutine_side import CoroutineJudge, CoroutineSide
 from interact.referee.direct import DirectSupervisor, can_connect_directly
 from interact.referee.program_side import ChildSolver
@@ -26,7 +26,7 @@ from interact.transports.reactor import Reactor, new_reactor
 from interact.transports.sockets import loopback_pair
 
 # Makes a side for the next pass. What must outlive the side goes on the stack.
-Entrant: TypeAlias = Callable[[Venue, ExitStack], Awaitable[Side]]
+Entrant: TypeAlias = Callable[[Venue, Cleanup], Awaitable[Side]]
 
 
 @dataclass(slots=True)
@@ -44,7 +44,7 @@ class Match:
         recorder = Recorder() if self.transcript else None
         with ungrouped():
             async with open_crew() as tasks:
-                with ExitStack() as stack:
+                with Cleanup() as stack:
                     reactor = Reactor(tasks) if self.in_memory else new_reactor(tasks, self.fast)
                     stack.callback(reactor.close)
                     venue = Venue(tasks, reactor, recorder, self.fast)
@@ -60,6 +60,8 @@ class Match:
             if recorder is not None and ending is judge.ending and cut_short:
                 recorder.cut_solver_at(judge.channel._line_number)
             judge.tally(ending)
+            if ending is not judge.ending:
+                ending.score = None  # the solver failed, so it has earned none
         elif judge.ending is not None and ending is not judge.ending:
             ending.queries, ending.budget = judge.ending.queries, judge.ending.budget
         return Result.of(
@@ -70,7 +72,7 @@ class Match:
         )
 
     async def _hold_passes(
-        self, venue: Venue, stack: ExitStack
+        self, venue: Venue, stack: Cleanup
     ) -> tuple[Ending, list[Side], list[Side]]:
         solvers: list[Side] = []
         judges: list[Side] = []
@@ -78,7 +80,7 @@ class Match:
             if not judges or not isinstance(judges[-1], CoroutineJudge):
                 judges.append(await self.new_judge(venue, stack))
                 stack.callback(judges[-1].stop)
-            with ExitStack() as this_pass:
+            with Cleanup() as this_pass:
                 solvers.append(solver := await self.new_solver(venue, this_pass))
                 this_pass.callback(solver.stop)
                 ending = await self._supervisor(solver, judges[-1], this_pass).settle()
@@ -91,7 +93,7 @@ class Match:
             if venue.recorder is not None:
                 venue.recorder.next_pass()
 
-    def _supervisor(self, solver: Side, judge: Side, stack: ExitStack) -> Supervisor:
+    def _supervisor(self, solver: Side, judge: Side, stack: Cleanup) -> Supervisor:
         reactor = judge.venue.reactor
         if can_connect_directly(solver, judge):
             pipes = Pipes(reactor)
@@ -105,7 +107,7 @@ class Match:
             assert isinstance(solver, CoroutineSide) and isinstance(judge, CoroutineSide)
             ends = loopback_pair(self.listener)
             for end in ends:
-                stack.enter_context(end)
+                stack.callback(end.close)
                 stack.callback(reactor.forget, end.fileno())
             stack.callback(solver.stop)
             stack.callback(_stop_unless_again, judge)

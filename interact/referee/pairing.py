@@ -19,6 +19,7 @@ from interact.programs import procfs
 from interact.programs.conventions import CONVENTIONS, Convention
 from interact.programs.launcher import DirectLauncher, Launcher, own_peak
 from interact.programs.program import CompileError, Executable, Program
+from interact.referee.cleanup import Cleanup
 from interact.referee.clock import SAMPLER, can_sample
 from interact.referee.coroutine_side import CoroutineJudge, CoroutineSolver
 from interact.referee.direct import NeedsRelay
@@ -175,7 +176,7 @@ class Pairing:
             case = replace(case, judge_args=case.judge_args or self.rules.judge_args)
             judging = Judging(executable, launcher, self.convention, checker, limits, case)
 
-        async def enter_judge(venue: Venue, stack: ExitStack) -> Side:
+        async def enter_judge(venue: Venue, stack: Cleanup) -> Side:
             if isinstance(judge, CoroutinePlayer):
                 rng_seed = partial(side_seed, "judge", seed, case.text)
                 return CoroutineJudge(venue, limits, judge.function, rng_seed, secret, self.problem)
@@ -193,7 +194,7 @@ class Pairing:
         finally:
             judging.close()
 
-    async def _enter_solver(self, case: Case, seed: int, venue: Venue, stack: ExitStack) -> Side:
+    async def _enter_solver(self, case: Case, seed: int, venue: Venue, stack: Cleanup) -> Side:
         solver, limits = self.solver, self.rules.solver_limits
         assert solver is not None
         if isinstance(solver, RemotePlayer):
@@ -234,5 +235,7 @@ def _new_launcher(script: str | None) -> Launcher:
     return WarmLauncher(script, _CHILD_PRELOAD if script == _CHILD else ())
 
 
-async def _connect(player: Player, stack: ExitStack) -> socket.socket:
-    return stack.enter_context(await sockets.connect(sockets.Address.parse(player.name)))
+async def _connect(player: Player, stack: Cleanup) -> socket.socket:
+    connection = await sockets.connect(sockets.Address.parse(player.name))
+    stack.callback(connection.close)
+    return connection

@@ -12,7 +12,6 @@ import weakref
 from collections import defaultdict
 from typing import Any
 
-from interact.core.channel import Channel
 from interact.referee.clock import METER, Meter
 from interact.referee.tracebacks import awaited_frames, is_machinery
 
@@ -20,7 +19,8 @@ UNSURE_S = 0.25
 
 # A task that waits in one of these is woken only by another task, or by a timer that we can see.
 _PASSIVE_MODULES = {
-    Channel.__module__,
+    "interact.core.channel",
+    "interact.core.reader",
     "asyncio.locks",
     "asyncio.queues",
     "asyncio.taskgroups",

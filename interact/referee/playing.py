@@ -1,7 +1,8 @@
 """Call a coroutine solver or judge, and put the way it ended into words."""
 
 import hashlib
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Coroutine
+from types import CoroutineType
 from typing import Any
 
 from interact.core.ending import Ending
@@ -61,12 +62,20 @@ def add_tally(ending: Ending, channel: JudgeChannel, problem: Problem[Any] | Non
     return ending
 
 
-async def call(function: Callable[..., Awaitable[object]], *arguments: object) -> None:
+def call(
+    function: Callable[..., Awaitable[object]], *arguments: object
+) -> Coroutine[Any, Any, object]:
     awaitable = function(*arguments)
-    if not hasattr(awaitable, "__await__"):
-        name = getattr(function, "__name__", "it")
-        raise TypeError(f"{name} is not a coroutine function: write it with async def")
-    await awaitable
+    if isinstance(awaitable, CoroutineType):
+        return awaitable
+
+    async def wrapped() -> object:
+        if not hasattr(awaitable, "__await__"):
+            name = getattr(function, "__name__", "it")
+            raise TypeError(f"{name} is not a coroutine function: write it with async def")
+        return await awaitable
+
+    return wrapped()
 
 
 def is_interrupt(error: BaseException) -> bool:

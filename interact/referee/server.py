@@ -4,7 +4,6 @@ import contextlib
 import itertools
 import socket
 from collections.abc import Awaitable, Callable
-from contextlib import ExitStack
 
 import anyio
 from anyio.abc import TaskGroup
@@ -13,6 +12,7 @@ from interact.core.ending import RECORD_START, Ending
 from interact.core.errors import HarnessError, UsageError
 from interact.core.result import Result
 from interact.core.verdict import Verdict
+from interact.referee.cleanup import Cleanup
 from interact.referee.pairing import Pairing
 from interact.referee.players import Case, CoroutinePlayer
 from interact.referee.remote_side import Client
@@ -65,7 +65,7 @@ class Server:
     async def _attend(self, connection: socket.socket, number: int) -> None:
         clients: list[Client] = []
 
-        async def enter_client(venue: Venue, _: ExitStack) -> Side:
+        async def enter_client(venue: Venue, _: Cleanup) -> Side:
             if clients:
                 raise HarnessError("the judge wants another pass, which a socket cannot give")
             clients.append(Client(venue, "solver", self._pairing.rules.solver_limits, connection))

@@ -62,11 +62,13 @@ class _Finished:
 class Stepper:
     """Runs the solver's main coroutine, and is the event on which that waits for a line."""
 
-    _resume: Callable[[], object]
+    _run: Callable[..., object]
+    _send: Callable[[None], object]
 
     def __init__(self, loop: asyncio.AbstractEventLoop) -> None:
         self._loop = loop
         self._task: Any = object()
+        self._judge_task: Any = None
         self._bed: asyncio.Future[None] | None = None  # what the task waits on while parked
         self._request: object = None  # what the coroutine last yielded
         self._steppable = False
@@ -75,10 +77,12 @@ class Stepper:
     def speed_up(self, solver: MemoryTransport, judge: MemoryTransport) -> None:
         loop, plain_solver_wait, plain_judge_wait = self._loop, solver.wait, judge.wait
 
-        def solver_wait() -> Awaitable[None]:
+        @types.coroutine
+        def solver_wait() -> Generator[object, None, None]:
             if _current_task(loop) is self._task and not solver.ended:
-                return _PARK
-            return plain_solver_wait()  # in another task of the solver's
+                yield _PARKED
+            else:  # in another task of the solver's
+                yield from plain_solver_wait().__await__()
 
         def judge_wait() -> Awaitable[None]:
             unread = len(judge.lines)
@@ -110,12 +114,18 @@ class Stepper:
         # exception that the judge is handling must not become the context of the solver's.
         if not self._steppable or task._must_cancel or _exception() is not None:
             return
-        loop, resume = self._loop, self._resume
-        judge_task = _current_task(loop)
-        _leave_task(loop, judge_task)
+        loop = self._loop
+        run = self._run
+        if (judge_task := self._judge_task) is None:
+            judge_task = self._judge_task = _current_task(loop)
+        try:
+            _leave_task(loop, judge_task)
+        except RuntimeError:  # it is nearly always the task that it was the last time
+            judge_task = self._judge_task = _current_task(loop)
+            _leave_task(loop, judge_task)
         _enter_task(loop, task)
         try:
-            request = resume()
+            request = run(self._send, None)
         except BaseException as error:
             request = _Finished(error)
         finally:
@@ -129,12 +139,12 @@ class Stepper:
     def drive(self, coroutine: Coroutine[Any, Any, object]) -> Generator[Any, None, None]:
         """Do what a task does for its coroutine, but let the judge step it while it is parked."""
         self._task = asyncio.current_task()
-        run: Callable[..., object] = contextvars.copy_context().run
-        self._resume = functools.partial(run, coroutine.send, None)
+        self._run = run = contextvars.copy_context().run
+        self._send = coroutine.send
         error: BaseException | None = None
         while True:
             try:
-                request = self._resume() if error is None else run(coroutine.throw, error)
+                request = run(self._send, None) if error is None else run(coroutine.throw, error)
             except StopIteration:
                 return
             error = None

@@ -111,7 +111,7 @@ class MemoryTransport:
                 await checkpoint()
         finally:
             self.paused = False
-        self._slice_end = time.monotonic() + SLICE_S
+        self._slice_end = peer._slice_end = time.monotonic() + SLICE_S
 
     def close(self) -> None:
         self.peer.ended = True

@@ -60,7 +60,8 @@ def test_every_help_has_an_example(command):
 def test_json_is_alone_on_standard_output(interact, tmp_path):
     (tmp_path / "loud.py").write_text(
         "import os\nprint('importing')\n"
-        "async def solve(ch):\n print('solving'); os.system('echo child'); await ch.send('! RRBBRB')"
+        "async def solve(ch):\n print('solving'); os.system('echo child')\n"
+        " await ch.send('! RRBBRB')"
     )
     done = interact(
         "run", "majority", "--solver", "loud.py:solve", "-i", "-", "--json", input=SAMPLE

@@ -1,0 +1,28 @@
+"""What a match must undo when it ends."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, Self
+
+
+class Cleanup:
+    """Callbacks that all run, the last first. An ``ExitStack`` would take 2 KB of each match."""
+
+    __slots__ = ("_callbacks",)
+
+    def __init__(self) -> None:
+        self._callbacks: list[Callable[[], object]] = []
+
+    def callback(self, function: Callable[..., object], *arguments: Any) -> None:
+        self._callbacks.append(partial(function, *arguments) if arguments else function)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        try:
+            while self._callbacks:
+                self._callbacks.pop()()
+        finally:
+            if self._callbacks:  # one has raised
+                self.__exit__()
