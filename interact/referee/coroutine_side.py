@@ -32,6 +32,7 @@ from interact.transports.stream import StreamTransport
 AnyTransport: TypeAlias = MemoryTransport | StreamTransport
 
 _CLEAN_UP_S = 0.25
+_THRONG = 2000  # matches at once
 
 
 class CoroutineSide(Side):
@@ -218,6 +219,9 @@ class CoroutineJudge(CoroutineSide):
                 self.transport.ended
             )
         self._meter.cpu_limit = math.inf  # what follows is our work
+        # In a throng, thousands of dialogues may end before the first is cleared away.
+        if self.venue.reactor.open_count > _THRONG and self.venue.recorder is not None:
+            self.venue.recorder.squeeze()
         await self.channel._finish()
 
     def _ending_for(self, error: BaseException | None) -> Ending:

@@ -16,7 +16,6 @@ from interact.transports.reactor import Reactor
 
 Role: TypeAlias = Literal["solver", "judge"]
 MARKS: dict[Role, str] = {"judge": "<", "solver": ">"}
-_THRONG = 2000
 
 
 @dataclass(slots=True)
@@ -82,9 +81,6 @@ class Side(ABC):
         if self.ending is None:
             self.ending = ending
             self.venue.reactor.ring()
-            # In a throng, thousands of dialogues may end before the first is cleared away.
-            if Reactor.open_count > _THRONG and self.venue.recorder is not None:
-                self.venue.recorder.squeeze()
 
     def exceed(self, verdict: Verdict, what: str, traceback: str | None = None) -> None:
         """Stop it for passing a limit. In a judge that is never the solver's verdict."""
