@@ -49,7 +49,7 @@ async def join_cluster(address: str, plan: Plan, local: Staff) -> AsyncIterator[
     """Failures are still shrunk here: that is one small match after another."""
     try:
         from distributed import Client
-        from distributed.comm import get_address_host_port
+        from distributed.comm.addressing import get_address_host_port
     except ImportError:
         raise UsageError('a cluster needs Dask: pip install "interact-kit[cluster]"') from None
     try:

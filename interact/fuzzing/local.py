@@ -3,8 +3,9 @@
 import math
 import re
 import time
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
 
 import anyio
 import anyio.lowlevel
@@ -24,6 +25,7 @@ from interact.referee.pairing import Pairing, open_pairing
 from interact.referee.players import Case
 from interact.resolve.generators import GeneratorProgram, build_generator, run_generator
 from interact.transports.backend import ungrouped
+from interact.transports.crew import open_crew
 
 _FIRST_INTEGER = re.compile(r"\s*([0-9]{1,18})(?!\S)")
 
@@ -89,10 +91,7 @@ class LocalRunner:
         if lanes == 1:
             await self._run_lane(batch, progress)
         else:
-            with ungrouped():
-                async with anyio.create_task_group() as tasks:
-                    for _ in range(lanes):
-                        tasks.start_soon(self._run_lane, batch, progress)
+            await _side_by_side(partial(self._run_lane, batch, progress), lanes)
         await anyio.lowlevel.checkpoint()  # a match that Ctrl-C cut short must not count
         end = min(progress.errors, default=progress.next)
         rows = [progress.rows[index] for index in range(batch.cases.start, end)]
@@ -163,6 +162,32 @@ class LocalRunner:
     def _blame_generator(self, index: int, test: str, error: BadTest) -> Exception:
         name = self._plan.generator.name if self._plan.generator else "of the problem"
         return invalid_test(name, f"on case {index} of seed {self._plan.seed}", test, error)
+
+
+async def _side_by_side(lane: Callable[[], Awaitable[None]], count: int) -> None:
+    """On asyncio, anyio's task group would add 2 KB to each match in flight."""
+    scopes, over = {anyio.CancelScope() for _ in range(count)}, anyio.Event()
+
+    async def run(scope: anyio.CancelScope) -> None:
+        try:
+            with scope:
+                await lane()
+        except BaseException:
+            over.set()
+            raise
+        scopes.remove(scope)
+        if not scopes:
+            over.set()
+
+    with ungrouped():
+        async with open_crew() as tasks:
+            try:
+                for scope in scopes:
+                    tasks.start_soon(run, scope)
+                await over.wait()
+            finally:
+                for scope in scopes:
+                    scope.cancel()
 
 
 def _row(result: Result, test: str, kind: Kind | None) -> Row:
