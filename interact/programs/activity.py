@@ -3,6 +3,7 @@
 import math
 import os
 import signal
+from collections.abc import Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -21,7 +22,7 @@ class Doing(Enum):
 class Activity(NamedTuple):
     doing: Doing
     patience: float = math.inf  # if READING: the silence that proves it cannot speak unprompted
-    fingerprint: object = None  # changes if any thread has run
+    fingerprint: Sequence[object] = ()  # an item for each thread, which changes when it runs
 
 
 class _Wait(Enum):

@@ -197,6 +197,7 @@ class ProgramJudge(ProgramSide):
     interpret: Callable[[int, str], Ending]
     _handed_eof = False
     _blind_since: float | None = None
+    _seen: object = None
 
     @property
     def handed_eof(self) -> bool:
@@ -214,7 +215,9 @@ class ProgramJudge(ProgramSide):
             self._blind_since = None
             return False
         if activity.patience < _BLIND_S:
-            return True
+            # Threads are looked at one by one, and input may be passing between two of them.
+            seen, self._seen = self._seen, activity.fingerprint
+            return len(activity.fingerprint) == 1 or seen == activity.fingerprint
         # It may be reading with a timeout, or in one thread while another thinks.
         self._blind_since = self._blind_since or time.monotonic()
         return time.monotonic() - self._blind_since > _BLIND_S

@@ -10,21 +10,12 @@ from hypothesis import strategies as st
 
 from interact import BadTest, Rejection, UsageError, WrongAnswer, adaptive, run
 from judges.majority import problem as majority
+from tests.guess import judge as guess_judge
 from tests.problems.helpers import scripted
 
 
 def numbers(*sizes):
     return [f"{n} {x}" for n in sizes for x in range(1, n + 1)]
-
-
-async def guess_judge(ch, secret):
-    n, x = map(int, secret.split())
-    await ch.send(n)
-    while await ch.read_word("?", "!") == "?":
-        ch.count_query(limit=30)
-        await ch.send("<=" if x <= await ch.read_int(1, n) else ">")
-    if await ch.read_int(1, n) != x:
-        raise WrongAnswer(f"the number was {x}")
 
 
 def searcher(split):

@@ -122,6 +122,7 @@ ROWS = [
     *against_both("coroutine's crash", crash, "RTE", ("before the query",), racy=True),
     Row("crash, and the judge crashes at the end of file", actor("crash"), actor("at_eof:-1 hear"), "RTE", racy=True),
     Row("crash, and the judge spins at the end of file", actor("crash"), actor("drain spin"), "RTE"),
+    Row("bad query and a crash, judged through a pipeline", actor("say:bad crash"), "sh -c 'cat | (read word; kill -USR1 $$)'", "JE", ("SIGUSR1",), racy=True),
     Row("the judge crashes, and the solver after it", actor("hear"), actor("crash"), "JE", ("SIGSEGV",), racy=True),
     *against_both("closed output, then a crash", actor("close sleep:0.02 crash"), "RTE", racy=True),
     *against_both("closed output, then a spin", actor("close spin"), "TLE", options=SHORT),

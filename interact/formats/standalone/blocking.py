@@ -5,6 +5,7 @@ import sys
 from collections import deque
 from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from interact.core.channel import Channel
@@ -73,7 +74,7 @@ def drive(coroutine: Coroutine[Any, Any, object]) -> None:
 
 def run_solver(solve: Callable[[Channel], Coroutine[Any, Any, object]]) -> None:
     link = Link(lambda: os.read(sys.stdin.fileno(), 1 << 16), write_output, close_output)
-    drive(solve(Channel(link, lambda: side_seed("solver", 0, None))))
+    drive(solve(Channel(link, partial(side_seed, "solver", 0, None))))
 
 
 def run_judge(
@@ -85,7 +86,7 @@ def run_judge(
         return next_link()
 
     secret = test if parse is None else parse(test)
-    channel = JudgeChannel(next_link(), lambda: side_seed("judge", 0, test), None, restart)
+    channel = JudgeChannel(next_link(), partial(side_seed, "judge", 0, test), None, restart)
     try:
         drive(judge(channel, secret))
         drive(channel._finish())
