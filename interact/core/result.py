@@ -23,6 +23,7 @@ class Usage:
     peak_mb: float | None = None
     exit: int | None = None  # negative for a signal
     stderr: str | None = None
+    stopped: bool = False  # it was killed by us, so its exit says nothing about it
 
     def to_json(self) -> dict[str, Any]:
         return {

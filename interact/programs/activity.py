@@ -65,6 +65,9 @@ def observe(members: dict[int, procfs.Stat], input_inode: int, output_inode: int
     """Look at every thread of every process. The inodes are those of its two pipes."""
     if not members:
         return Activity(Doing.READING)  # nothing can be seen: only the wall clock can tell
+    root = next(iter(members.values()))
+    if root.state == b"Z" and root.threads == 1:
+        return Activity(Doing.RUNNING)  # it has ended, whatever its children still do
     waits: set[_Wait] = set()
     fingerprint = []
     for pid, process in members.items():

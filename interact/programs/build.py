@@ -237,7 +237,9 @@ def _memory_values(memory_mb: float) -> dict[str, Sequence[str]]:
     # The heap stops short of the limit, or uncollected garbage alone would pass it.
     heap = int(min(max(memory_mb - _JVM_OVERHEAD_MB, memory_mb / 2, 8), 1 << 20))
     stack = min(max(heap // 3, 1), 256)
-    return {"memory": [str(int(memory_mb))], "jvm_memory": [f"-Xmx{heap}m", f"-Xss{stack}m"]}
+    young = min(max(heap // 16, 2), 128)  # by default a third, which no large array could use
+    flags = [f"-Xmx{heap}m", f"-Xmn{young}m", f"-Xss{stack}m"]
+    return {"memory": [str(int(memory_mb))], "jvm_memory": flags}
 
 
 def _check_unchanged(key: str, find_key: Callable[[], str]) -> None:

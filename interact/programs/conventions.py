@@ -57,7 +57,13 @@ class Convention:
             return _fault(describe_status(status), stderr)
         if status == 0:
             return Ending(Verdict.AC, stderr.strip())
-        return Ending(Verdict.WA, stderr.strip() or f"the judge {describe_status(status)}")
+        message = stderr.strip() or f"the judge {describe_status(status)}"
+        if status in (42, 43) or "Traceback (most recent call last)" in stderr:
+            message += (
+                "\n(a plain judge rejects by any exit but 0; "
+                "if it was written for another convention, give --convention icpc or testlib)"
+            )
+        return Ending(Verdict.WA, message)
 
     def next_input(self, files: JudgeFiles) -> Path:
         """Where the judge left the next pass's input."""

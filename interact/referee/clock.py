@@ -59,7 +59,8 @@ class _Sampler:
         self.interrupted = False  # by Ctrl-C: every running side is over its limit
         self._users = 0
         self._cpu_read = 0.0
-        self._last_seen: object = None
+        self._cpu_at_wall_tick = 0.0
+        self._sleeps = 0
         self._their_handler: Any = None  # whoever had SIGALRM before, pytest-timeout perhaps
         self._their_due = math.inf
         self._their_interval = 0.0
@@ -70,7 +71,8 @@ class _Sampler:
         self._users += 1
         if self._users > 1:
             return
-        self._cpu_read = time.thread_time()
+        self._cpu_read = self._cpu_at_wall_tick = time.thread_time()
+        self._sleeps = _times_slept()
         # This handler stays: by default a tick that is still on its way would end the process.
         signal.signal(signal.SIGVTALRM, self._on_cpu_tick)
         signal.setitimer(signal.ITIMER_VIRTUAL, _CPU_TICK_S, _CPU_TICK_S)
@@ -106,12 +108,11 @@ class _Sampler:
             self._their_due += self._their_interval or math.inf
             if callable(self._their_handler):
                 self._their_handler(number, frame)
-        meter = METER.get()
-        # A side that only waits for a core would have moved on, or used some time, by now.
-        seen = frame and (meter, id(frame), frame.f_lasti)
-        idle = time.thread_time() - self._cpu_read < _WALL_TICK_S / 10
-        stuck, self._last_seen = seen == self._last_seen, seen
-        if meter is not None and idle and (stuck or meter.blocked_s) and not _debugging(frame):
+        # Blocked is neither computing nor waiting for a core, which a thread does not do by choice.
+        cpu_s, sleeps = time.thread_time(), _times_slept()
+        blocked = cpu_s - self._cpu_at_wall_tick < _WALL_TICK_S / 2 and sleeps != self._sleeps
+        self._cpu_at_wall_tick, self._sleeps = cpu_s, sleeps
+        if blocked and (meter := METER.get()) is not None and not _debugging(frame):
             meter.blocked_s += _WALL_TICK_S
         self._on_cpu_tick(number, frame)
 
@@ -130,6 +131,12 @@ class _Sampler:
 
 
 SAMPLER = _Sampler()
+
+
+def _times_slept() -> int:
+    import resource
+
+    return resource.getrusage(getattr(resource, "RUSAGE_THREAD", resource.RUSAGE_SELF)).ru_nvcsw
 
 
 def _debugging(frame: FrameType | None) -> bool:

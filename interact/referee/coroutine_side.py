@@ -133,9 +133,9 @@ class CoroutineSide(Side):
         busy = transport.paused or self._task is None or self.channel._wanted is not None
         return Activity(Doing.RUNNING if busy else Doing.ASLEEP)
 
-    def patience(self, activity: Activity, since: float) -> float:
+    def patience(self, activity: Activity, stalled_at: float) -> float:
         if self._outer_deadline is None:
-            seconds = patience.on_asyncio(self._meter, self._coroutine, self._task, since)
+            seconds = patience.on_asyncio(self._meter, self._coroutine, self._task, stalled_at)
         else:
             seconds = patience.on_trio(self._task, self._outer_deadline)
         return seconds if isinstance(self.transport, MemoryTransport) else max(seconds, CONFIRM_S)

@@ -26,11 +26,13 @@ from interact.core.transcript import Transcript
 from interact.core.transport import Transport
 from interact.core.verdict import Verdict
 from interact.programs.conventions import CONVENTIONS, Testlib
+from interact.programs.tree import MARK_VARIABLE
 from interact.referee.playing import add_tally, call, is_interrupt, judge_ending, side_seed
 from interact.transports.backend import event_type, sole_error
 from interact.transports.memory import MemoryTransport
 from interact.transports.stdio import StdioTransport
 
+_PARTING_S = 0.5  # for surplus output to come
 _PASSES_HEADER = "interact-passes 1\n"
 _TESTLIB_WORDS = {Verdict.AC: "ok", Verdict.PE: "wrong output format", Verdict.JE: "FAIL"}
 
@@ -71,6 +73,9 @@ async def host_judge(
 ) -> Ending:
     """Play one pass. If the ending says ``again``, ``progress`` has been brought up to date."""
     live = StdioTransport(*streams, recorder, ">")
+    if MARK_VARIABLE not in os.environ:
+        # Kattis's runner holds back our end of file until we exit, and a person sends none.
+        live.parting_s = _PARTING_S
     transports = deque[Transport]([*map(_replaying, progress.passes), live])
 
     async def restart() -> Transport:
@@ -86,8 +91,7 @@ async def host_judge(
             await call(judge, channel, secret)
         finally:
             channel._met_end |= live.ended
-        if not os.isatty(streams[0]):  # a person would have to press Ctrl-D
-            await channel._finish()
+        await channel._finish()
         ending = judge_ending(None, channel)
     except BaseException as error:
         if is_interrupt(error) or anyio.current_effective_deadline() < 0:

@@ -7,6 +7,8 @@ import asyncio
 import contextvars
 import gc
 import math
+import sys
+import threading
 import time
 import weakref
 from collections import defaultdict
@@ -41,6 +43,7 @@ _PASSIVE_NAMES = (
     "sleep",
 )
 _WRAPPERS = ("TaskHandle._run_coro", "Runner.spawn_impl.")  # put around a task's own coroutine
+_RESTING_IN = {"threading", "concurrent.futures.thread", "trio._core._thread_cache"}
 
 
 class _Census:
@@ -59,6 +62,8 @@ class _Census:
                 for handle in (*due, *loop._ready)
                 if not handle.cancelled()
             }
+        # However many matches ask, counting takes a twentieth of the time at most.
+        self.next_due = self.taken + 20 * (time.monotonic() - self.taken)
 
 
 _censuses: "weakref.WeakKeyDictionary[Any, _Census]" = weakref.WeakKeyDictionary()
@@ -71,19 +76,21 @@ def _context_of(task: Any) -> contextvars.Context:
     return next(thing for thing in held if isinstance(thing, contextvars.Context))
 
 
-def on_asyncio(meter: Meter, coroutine: object, main_task: object, since: float) -> float:
-    """``since`` is a moment after the side last ran; an older census would not do."""
+def on_asyncio(meter: Meter, coroutine: object, main_task: object, stalled_at: float) -> float:
+    """``stalled_at`` is a moment since which the side has done nothing but wait."""
     loop = asyncio.get_running_loop()
     census = _censuses.get(loop)
-    if census is None or census.taken < since:
+    if census is None or time.monotonic() > census.next_due:
         census = _censuses[loop] = _Census(loop)
+    if census.taken < stalled_at:
+        return math.inf  # not known yet
     if census.timed is not None and meter in census.timed:
         return math.inf
     others = [task for ref in census.tasks[meter] if (task := ref()) and task is not main_task]
     if not others and census.timed is not None:
         return 0
     waits = [(coroutine, main_task), *((task.get_coro(), task) for task in others)]
-    return UNSURE_S if all(_is_passive(*wait) for wait in waits) else math.inf
+    return _patience_of(waits)
 
 
 def on_trio(main_task: Any, outer_deadline: float) -> float:
@@ -97,7 +104,24 @@ def on_trio(main_task: Any, outer_deadline: float) -> float:
             return 0
     except AttributeError:
         pass
-    return UNSURE_S if all(_is_passive(task.coro, task) for task in tasks) else math.inf
+    return _patience_of([(task.coro, task) for task in tasks])
+
+
+def _patience_of(waits: list[tuple[object, Any]]) -> float:
+    passive = all(_is_passive(*wait) for wait in waits) and not _a_thread_is_working()
+    return UNSURE_S if passive else math.inf
+
+
+def _a_thread_is_working() -> bool:
+    """It might set the event or the future on which a task waits."""
+    frames, here = sys._current_frames(), threading.current_thread()
+    return any(
+        thread is not here
+        and type(thread).__name__ != "_DummyThread"  # not started by Python's threading
+        and (frame := frames.get(thread.ident or 0)) is not None
+        and frame.f_globals.get("__name__") not in _RESTING_IN
+        for thread in threading.enumerate()
+    )
 
 
 def _is_passive(coroutine: object, task: object) -> bool:

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Sequence
 
 from interact.core.ending import READY, Ending, split_record
-from interact.core.limits import Limits
+from interact.core.limits import MAX_STDERR, Limits
 from interact.core.result import Usage
 from interact.core.text import quote
 from interact.core.verdict import Verdict
@@ -16,7 +16,10 @@ from interact.referee.side import ByteSide, Role, Venue
 from interact.transports.flows import Pipes
 
 _START_UP_S = 30  # allowed to a coroutine's child process for importing the user's module
+_SIGKILL = 9
 _BLIND_S = 1.0  # a judge whose state cannot be seen gets this long to judge what it has
+# What follows an error's own line: the JVM's frames, or Rust's backtrace and advice.
+_ASIDE = re.compile(r"\s+(at |\.\.\. |\d+: )|note: |stack backtrace:")
 _OUT_OF_MEMORY = re.compile(
     r"std::bad_alloc|^MemoryError\b|java\.lang\.OutOfMemoryError|^memory allocation of \d+ bytes",
     re.MULTILINE,
@@ -77,14 +80,15 @@ class ProgramSide(ByteSide):
         return (self.process and self.process.usage.stderr) or ""
 
     def _ending_for(self, status: int, stderr: str, record: Ending | None) -> Ending:
-        if status == 0:
+        # The JVM exits with 0 if the thread that ran out was not the main one.
+        if status == 0 and '" java.lang.OutOfMemoryError' not in stderr:
             return Ending(Verdict.AC)
         if record is not None and record.verdict in (Verdict.RTE, Verdict.MLE):
             return Ending(record.verdict, record.message, record.traceback)
-        if found := _OUT_OF_MEMORY.search(stderr[-4000:]):
+        if found := _OUT_OF_MEMORY.search(stderr[-MAX_STDERR:]):
             limit = f"{self.limits.memory_mb:g} MB"
             return Ending(Verdict.MLE, f"the solver ran out of memory ({found[0]}; limit {limit})")
-        lines = [line for line in stderr.splitlines() if line.strip() and not _is_aside(line)]
+        lines = [line for line in stderr.splitlines() if line.strip() and not _ASIDE.match(line)]
         last_words = f"; it last wrote {quote(lines[-1].strip(), 200)}" if lines else ""
         return Ending(Verdict.RTE, f"the solver {describe_status(status)}{last_words}")
 
@@ -140,6 +144,7 @@ class ProgramSide(ByteSide):
         try:
             if self.process is not None and not self.process.finished:
                 self.process.finish()
+                self.process.usage.stopped = self.process.usage.exit in (-_SIGKILL, None)
                 if self.relayed and self.ending is not None:
                     self.output.drain()  # the judge may yet find fault with what was sent in time
         finally:
@@ -152,11 +157,6 @@ class ProgramSide(ByteSide):
 
     def usage(self) -> Usage:
         return Usage() if self.process is None else self.process.usage
-
-
-def _is_aside(line: str) -> bool:
-    """A line that follows an error's own: a JVM's frames, or Rust's advice."""
-    return line.startswith(("\tat ", "\t... ", "note: run with"))
 
 
 class ChildSolver(ProgramSide):

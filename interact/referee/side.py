@@ -58,7 +58,7 @@ class Side(ABC):
     def look(self) -> Activity:
         """Measure it, stop it if it is over a limit of its own, and tell what it is doing."""
 
-    def patience(self, activity: Activity, since: float) -> float:
+    def patience(self, activity: Activity, stalled_at: float) -> float:
         """Of a side that has been reading since then: the silence that proves it idle."""
         return activity.patience
 

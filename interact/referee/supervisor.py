@@ -58,7 +58,7 @@ class Supervisor:
     def _look_soon(self) -> None:
         """Both coroutines wait. Once only: with a deadline or a second task, that is routine."""
         if self._stall is None and self._due:
-            self._due, self._stalled_at = 0, time.monotonic()
+            self._due = 0
             self._reactor.ring()
 
     @staticmethod
@@ -110,10 +110,12 @@ class Supervisor:
             self._stall = self._stall and ()
             return {}
         stall = [(side.traffic, activity.fingerprint) for side, activity in looks.items()]
-        since = self._stalled_at if self._stall is None and self._stalled_at else now
         if stall != self._stall:
             self._stall, self._stalled_at = stall, now
-        return {side: side.patience(activity, since) for side, activity in looks.items()}
+        if len(looks) == 2 and any(isinstance(side, RemoteSide) for side in looks):
+            # Only silence can tell, so there is no need to examine a coroutine.
+            return {side: math.inf if isinstance(side, RemoteSide) else 0 for side in looks}
+        return {side: side.patience(looks[side], self._stalled_at) for side in looks}
 
     def _charge(
         self, looks: dict[Side, Activity], patiences: dict[Side, float], elapsed: float

@@ -130,7 +130,7 @@ def _figures(usage: Usage) -> str:
         ("{:.2f} s CPU", usage.cpu_s),
         ("{:.2f} s wall", usage.wall_s),
         ("{:.1f} MB", usage.peak_mb),
-        ("exit {}", usage.exit),
+        ("stopped", True) if usage.stopped else ("exit {}", usage.exit),
     )
     return ", ".join(form.format(value) for form, value in forms if value is not None)
 

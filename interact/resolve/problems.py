@@ -46,7 +46,9 @@ def find_problem(spec: ProblemSpec) -> Problem[Any] | None:
     points = registered()
     if name not in points:
         hint = suggest(name, points)
-        if os.path.isfile(name):
+        if os.path.isfile(f"{name}.py"):
+            hint = f"did you mean {quote(f'{name}.py', 200)}?"
+        elif os.path.isfile(name):
             hint = "a test goes after --input, and a program after --solver or --judge"
         raise UsageError(f"unknown problem {quote(name, 200)}; {hint}")
     return load_registered(points[name])

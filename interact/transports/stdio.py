@@ -1,6 +1,7 @@
 """A coroutine's end of its own process's standard input and output."""
 
 import contextlib
+import math
 import os
 import select
 import stat
@@ -62,6 +63,7 @@ class StdioTransport:
         self._peer_mark = peer_mark
         self._splitter = LineSplitter()
         self._slice_end = 0.0
+        self.parting_s = math.inf  # once closed, this much silence counts as the end of input
 
     def _put(self, line: Line) -> None:
         data = to_bytes(line)
@@ -80,7 +82,12 @@ class StdioTransport:
         if self.ended:
             return
         try:
-            data = await self._read()
+            data = b""
+            if self._sink is not None:
+                data = await self._read()
+            else:
+                with anyio.move_on_after(self.parting_s):
+                    data = await self._read()
         except BlockingIOError:
             return
         except OSError:

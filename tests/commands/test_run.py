@@ -175,6 +175,14 @@ def test_judge_on_standard_streams(interact, tmp_path, said, status, replies):
     assert (tmp_path / "t").read_text().startswith("<3\n>")
 
 
+def test_judge_does_not_wait_for_an_end_of_file_that_never_comes(tmp_path):
+    (tmp_path / "test.in").write_text(SAMPLE)
+    command = [sys.executable, "-m", "interact", "judge", "majority", tmp_path / "test.in"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, bufsize=0) as judge:
+        judge.stdin.write(b"! RRBBRB\n")
+        assert judge.wait() == 0
+
+
 def on_a_terminal(*arguments, **environment):
     ours, theirs = pty.openpty()
     command = [sys.executable, "-m", "interact", *arguments]

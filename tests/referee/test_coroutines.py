@@ -59,6 +59,22 @@ async def test_a_task_that_will_speak_is_not_idleness(via, in_thread):
     (await run(solver, guess.judge, "10 7", via=via)).raise_for_verdict()
 
 
+@pytest.mark.parametrize("anyio_backend", ["asyncio"])
+async def test_a_thread_that_will_wake_a_task_is_not_idleness():
+    async def solver(ch):
+        async def ask():
+            await asyncio.wait([asyncio.get_running_loop().run_in_executor(None, time.sleep, 0.6)])
+            await ch.send("?", 7)
+
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(ask())
+            await ch.read_int()
+            await ch.read_word()
+        await ch.send("!", 7)
+
+    (await run(solver, guess.judge, "10 7")).raise_for_verdict()
+
+
 async def test_tasks_that_all_wait_are_idle():
     async def solver(ch):
         async def listen():
