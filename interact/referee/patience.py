@@ -43,7 +43,8 @@ _PASSIVE_NAMES = (
     "sleep",
 )
 _WRAPPERS = ("TaskHandle._run_coro", "Runner.spawn_impl.")  # put around a task's own coroutine
-_RESTING_IN = {"threading", "concurrent.futures.thread", "trio._core._thread_cache"}
+# Where the idle workers of anyio, concurrent.futures and trio wait.
+_RESTING_IN = {"Condition.wait", "_worker", "WorkerThread._work"}
 
 
 class _Census:
@@ -119,7 +120,7 @@ def _a_thread_is_working() -> bool:
         thread is not here
         and type(thread).__name__ != "_DummyThread"  # not started by Python's threading
         and (frame := frames.get(thread.ident or 0)) is not None
-        and frame.f_globals.get("__name__") not in _RESTING_IN
+        and frame.f_code.co_qualname not in _RESTING_IN
         for thread in threading.enumerate()
     )
 
