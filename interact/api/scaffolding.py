@@ -4,7 +4,7 @@ import os
 import shlex
 from pathlib import Path
 
-from interact.core.errors import UsageError
+from interact.core.errors import UsageError, failure_to_write
 from interact.core.text import quote
 
 _TEMPLATE = '''\
@@ -59,10 +59,14 @@ def new(name: str | os.PathLike[str]) -> Path:
     try:
         if not os.path.lexists(path.parent):
             path.parent.mkdir(parents=True)
-        with path.open("x", encoding="utf-8") as file:
-            file.write(_TEMPLATE.format(name=shown))
+        path.touch(exist_ok=False)
+        try:
+            path.write_text(_TEMPLATE.format(name=shown), encoding="utf-8")
+        except OSError:
+            path.unlink()
+            raise
     except FileExistsError:
         raise UsageError(f"{path} exists; choose another name") from None
     except OSError as error:
-        raise UsageError(f"cannot write {path}: {error.strerror}") from None
+        raise failure_to_write(f"cannot write {path}", error) from None
     return path

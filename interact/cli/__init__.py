@@ -1,5 +1,6 @@
 """The ``interact`` command. Each subcommand is a module here, imported only when it is used."""
 
+import errno
 import os
 import sys
 from importlib import import_module
@@ -81,11 +82,12 @@ def main() -> NoReturn:
         status = _reader_left()
     except OSError as error:  # such as a full disk under standard output
         _reader_left()
-        status = _complain(error, 3)
+        unnamed = error.errno == errno.ENOSPC and error.filename is None
+        status = _complain(f"cannot write the output: {error.strerror}" if unnamed else error, 3)
     sys.exit(status or 0)
 
 
-def _complain(error: Exception, status: int) -> int:
+def _complain(error: object, status: int) -> int:
     text = escape(str(error), keep="\n\t")
     print(f"interact: {text}", file=sys.stderr)
     return status

@@ -3,8 +3,10 @@
 import asyncio
 import contextlib
 import json
+import math
 import signal
 import sys
+import time
 from collections.abc import Awaitable, Callable
 from types import FrameType
 from typing import Any, TypeVar
@@ -18,6 +20,7 @@ from interact.transports.stdio import take_standard_output
 T = TypeVar("T")
 
 _STOP_SIGNALS = [getattr(signal, n) for n in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, n)]
+_INSIST_S = 2.0  # after this, another Ctrl-C no longer waits for the clean-up
 
 
 class Interrupted(KeyboardInterrupt):
@@ -28,12 +31,15 @@ class Interrupted(KeyboardInterrupt):
 def run_async(work: Callable[[], Awaitable[T]], backend: str = "asyncio") -> T:
     """Ctrl-C and SIGTERM cancel the work; once it has cleaned up, ``Interrupted`` is raised."""
     received: list[int] = []
+    first_at = [math.inf]
     results: list[T] = []
     cancel_soon: list[Callable[[], object]] = []
 
     def on_signal(number: int, _: FrameType | None) -> None:
         received.append(number)
-        if received.count(signal.SIGINT) > 2:
+        first_at[0] = min(first_at[0], time.monotonic())
+        if number == signal.SIGINT and time.monotonic() - first_at[0] > _INSIST_S:
+            first_at[0] = math.inf
             raise Interrupted(number)  # something will not stop, and the user insists
         SAMPLER.interrupted = True  # a spinning coroutine would never see the cancellation
         for cancel in cancel_soon:
@@ -55,7 +61,7 @@ def run_async(work: Callable[[], Awaitable[T]], backend: str = "asyncio") -> T:
     try:
         anyio.run(main, backend=backend)
     finally:
-        SAMPLER.interrupted = False
+        SAMPLER.reset()
         for number, handler in before.items():
             signal.signal(number, handler)
     if received:

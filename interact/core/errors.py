@@ -1,5 +1,6 @@
 """Exceptions. The type says whose fault it is: the solver's, the user's or the harness's."""
 
+import errno
 from typing import ClassVar
 
 from interact.core.verdict import Verdict
@@ -41,6 +42,12 @@ class BadTest(UsageError):
 
 class HarnessError(RuntimeError):
     """A match could not be held, through no fault of the solver. The command line exits with 3."""
+
+
+def failure_to_write(message: str, error: OSError) -> UsageError | HarnessError:
+    """A full disk is the machine's fault; a bad path is the user's."""
+    kind = HarnessError if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) else UsageError
+    return kind(f"{message}: {error.strerror or error}")
 
 
 class VerdictError(AssertionError):

@@ -58,7 +58,7 @@ def suggest(name: str, known: Iterable[str]) -> str:
 def decode_file(data: bytes, errors: str = "strict") -> str:
     """A file's text, whatever its byte order mark and line endings."""
     encoding = next((name for mark, name in _MARKS if data.startswith(mark)), None)
-    if encoding is None and len(data) % 2 == 0 and 0 in data[:2]:
+    if encoding is None and len(data) % 2 == 0 and 0 in data[:2] and 4 * data.count(0) > len(data):
         encoding = "utf-16-le" if data[0] else "utf-16-be"
     try:
         return clean(data.decode(encoding or "utf-8", errors))

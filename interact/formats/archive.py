@@ -8,7 +8,7 @@ import zlib
 from lzma import LZMAError
 from pathlib import Path, PurePosixPath
 
-from interact.core.errors import UsageError
+from interact.core.errors import UsageError, failure_to_write
 from interact.core.limits import MB
 from interact.core.text import quote
 
@@ -29,7 +29,7 @@ def unpack(archive: Path, target: Path) -> None:
         raise UsageError(f"{archive}: not a readable zip ({error})") from None
     except OSError as error:
         name = f" {quote(Path(error.filename).name)}" if error.filename else ""
-        raise UsageError(f"{archive}: cannot unpack{name}: {error.strerror or error}") from None
+        raise failure_to_write(f"{archive}: cannot unpack{name}", error) from None
 
 
 def _unpack(archive: zipfile.ZipFile, target: Path) -> None:

@@ -8,11 +8,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from interact.core.errors import UsageError
-from interact.core.text import escape, quote
+from interact.core.text import decode_file, escape, quote
+from interact.core.tokens import encode
 from interact.programs.languages import MissingTool
 from interact.programs.program import Executable
-from interact.programs.sources import shebang
+from interact.programs.sources import read_source, shebang
 
+_SHELLS = ("sh", "bash", "dash", "zsh")
+_LONGEST_ARGUMENT = 100_000
 _INTERPRETERS = {"python": r"(python|pypy)[0-9.]*", "java": "java"}
 
 
@@ -45,9 +48,9 @@ def file_command(path: Path) -> list[str]:
             interpreter = shutil.which("python3")
         if interpreter is None:
             raise MissingTool(f"{path.name} needs {quote(words[0])}, which is not installed")
-        return [os.path.abspath(interpreter), *words[1:], str(path)]
+        return _script([os.path.abspath(interpreter), *words[1:]], path)
     if path.suffix == ".sh":
-        return [shutil.which("bash") or "/bin/sh", str(path)]
+        return _script([shutil.which("bash") or "/bin/sh"], path)
     with suppress(OSError), path.open("rb") as file:
         if path.suffix and 0 not in file.read(512):
             raise MissingTool(
@@ -57,6 +60,16 @@ def file_command(path: Path) -> list[str]:
     if not os.access(path, os.X_OK):
         raise UsageError(f"{path.name} is not executable; try: chmod +x {escape(str(path))}")
     return [str(path)]
+
+
+def _script(interpreter: list[str], path: Path) -> list[str]:
+    """A shell takes a carriage return or a byte order mark for part of a word."""
+    if Path(interpreter[0]).name in _SHELLS and path.stat().st_size < _LONGEST_ARGUMENT:
+        saved = read_source(path)
+        text = decode_file(saved, "surrogateescape")
+        if encode(text) != saved and "\0" not in text:
+            return [*interpreter, "-c", text, str(path)]
+    return [*interpreter, str(path)]
 
 
 def not_found(name: str, kind: str) -> UsageError:

@@ -8,10 +8,12 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from shutil import disk_usage
 from typing import IO
 
 import anyio
 
+from interact.core.errors import HarnessError
 from interact.core.limits import MB
 from interact.programs.languages import MissingTool
 from interact.programs.program import CompileError
@@ -50,7 +52,13 @@ async def run_compiler(argv: Sequence[str], scratch: Path, cwd: Path | None = No
         log.seek(0)
         words = log.read(_KEPT_OUTPUT).decode("utf-8", "replace").rstrip()
         words += "\n..." if log.read(1) else ""
+        # On a full disk it may not even have been able to say so.
+        no_room = ": No space left on device" in words or (
+            not words and disk_usage(scratch).free < MB
+        )
     name = Path(argv[0]).name
+    if no_room:
+        raise HarnessError(f"{name} ran out of disk space in {scratch.parent}")
     if overrun:
         raise CompileError(f"{name} was stopped: {overrun}\n{words}".rstrip())
     ending = f"was killed by signal {-status}" if status < 0 else f"exited with {status}"

@@ -1,5 +1,6 @@
 """Start programs, each as the leader of its own session, and reap them."""
 
+import contextlib
 import errno
 import os
 import signal
@@ -11,6 +12,9 @@ from interact.core.errors import HarnessError, UsageError
 from interact.core.limits import MB
 from interact.core.text import quote
 from interact.programs.tree import MARK_VARIABLE
+
+with contextlib.suppress(ImportError):  # DirectLauncher says what is missing
+    import resource
 
 STACK = 256 * MB  # as on most contest sites; the usual 8 MB fails a deep recursion
 RSS_UNIT = 1 if sys.platform == "darwin" else 1024
@@ -38,8 +42,6 @@ class Launcher(Protocol):
 
 
 def own_peak() -> int:
-    import resource
-
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * RSS_UNIT
 
 
@@ -55,9 +57,7 @@ class DirectLauncher:
         self._environment = dict(os.environb)
         self._environment.pop(b"PYTHONUNBUFFERED", None)  # it would hide a missing flush
 
-    def start(self, argv: Sequence[str], streams: tuple[int, ...], mark: str) -> int:
-        import resource
-
+    def start(self, argv: Sequence[str], streams: tuple[int, int, int], mark: str) -> int:
         self._environment[MARK_VARIABLE.encode()] = mark.encode()
         # Limits are inherited. Set on the child afterwards, this one would race with its start.
         stack = soft, hard = resource.getrlimit(resource.RLIMIT_STACK)
@@ -65,6 +65,15 @@ class DirectLauncher:
             resource.setrlimit(
                 resource.RLIMIT_STACK, (STACK if hard < 0 else min(STACK, hard), hard)
             )
+        try:
+            return self._spawn(argv, streams)
+        except OSError as error:
+            raise cannot_start(argv[0], error.errno or 0) from error
+        finally:
+            if sys.platform == "linux":
+                resource.setrlimit(resource.RLIMIT_STACK, stack)
+
+    def _spawn(self, argv: Sequence[str], streams: tuple[int, int, int]) -> int:
         try:
             return os.posix_spawn(
                 argv[0],
@@ -75,11 +84,20 @@ class DirectLauncher:
                 setsigdef=(signal.SIGPIPE, signal.SIGXFSZ, signal.SIGINT),
                 setsigmask=(),
             )
-        except OSError as error:
-            raise cannot_start(argv[0], error.errno or 0) from error
-        finally:
-            if sys.platform == "linux":
-                resource.setrlimit(resource.RLIMIT_STACK, stack)
+        except NotImplementedError:  # a Python built for an old C library, as conda's are
+            import subprocess
+
+        stdin, stdout, stderr = streams
+        child = subprocess.Popen(
+            argv,
+            stdin=stdin,
+            stdout=stdout,
+            stderr=stderr,
+            env=self._environment,
+            start_new_session=True,
+        )
+        child.returncode = 0  # or subprocess would reap it behind our back
+        return child.pid
 
     def has_ended(self, pid: int) -> bool:
         return os.waitid(os.P_PID, pid, os.WEXITED | os.WNOHANG | os.WNOWAIT) is not None

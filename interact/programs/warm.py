@@ -64,11 +64,11 @@ class WarmLauncher:
         with contextlib.ExitStack() as stack:
             control, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
             stack.enter_context(theirs)
-            # Its sys.stdin and sys.stdout must be made for pipes: the children will use them.
+            # The children will use its sys.stdin and sys.stdout, so neither may be made for a file.
             source, sink = os.pipe()
             stack.callback(os.close, source)
             stack.callback(os.close, sink)
-            streams = (source, sink, sink, theirs.fileno())
+            streams = (theirs.fileno(), sink, sink)
             try:
                 self._zygote = self._direct.start(self._argv, streams, new_mark()), control
             except BaseException:

@@ -1,4 +1,4 @@
-"""The warm interpreter: a script that forks a child for each request on descriptor 3.
+"""The warm interpreter: a script that forks a child for each request on its standard input.
 
 Arguments: the name of the mark's variable, the script to fork (or ""), and modules to import.
 It imports as little as it can, because each page that it holds makes a fork slower.
@@ -49,9 +49,10 @@ def run_script(code: "CodeType", argv: list[str]) -> "NoReturn":
         __file__=code.co_filename,
         __builtins__=sys.modules["builtins"],
         __cached__=None,
-        __annotations__={},
         __loader__=type(__loader__)("__main__", code.co_filename),  # type: ignore[name-defined]
     )
+    if sys.version_info < (3, 14):
+        main.__annotations__ = {}
     sys.modules["__main__"] = main
     sys.argv, sys.orig_argv = argv[1:], argv
     status = 0
@@ -101,10 +102,13 @@ def become(argv: list[str], streams: list[int], code: "CodeType | None") -> "NoR
         for target, fd in enumerate(streams):
             os.dup2(fd, target)
         os.closerange(3, 64)
-        assert code is not None
-        run_script(code, argv)
+        if code is not None:
+            run_script(code, argv)
+        for number in (_signal.SIGPIPE, _signal.SIGXFSZ):
+            _signal.signal(number, _signal.SIG_DFL)
+        os.execv(argv[0], argv)
     finally:
-        os._exit(1)
+        os._exit(127)
 
 
 def start(argv: list[str], streams: list[int], code: "CodeType | None") -> int:
@@ -120,6 +124,8 @@ def start(argv: list[str], streams: list[int], code: "CodeType | None") -> int:
             setsid=True,
             setsigdef=(_signal.SIGPIPE, _signal.SIGXFSZ),
         )
+    except NotImplementedError:  # this Python's posix_spawn cannot make a session
+        return os.fork() or become(argv, streams, None)
     except OSError as error:
         return -(error.errno or 1)
     finally:
@@ -133,8 +139,7 @@ def own_figure(file: str, label: bytes) -> bytes:
 
 
 def serve(variable: str, code: "CodeType | None") -> None:
-    os.set_inheritable(3, False)
-    control = _socket.socket(fileno=3)
+    control = _socket.socket(fileno=os.dup(0))
     # A fork shows its parent's first environment in /proc, so the mark is changed in place.
     try:
         memory = os.open("/proc/self/mem", os.O_WRONLY)

@@ -86,8 +86,16 @@ class _Sampler:
         if not can_sample():
             return
         self._users -= 1
+        if not self._users:
+            self._disarm()
+
+    def reset(self) -> None:
+        """After an event loop has ended, perhaps without unwinding its matches."""
+        self.interrupted = False
         if self._users:
-            return
+            self._disarm()
+
+    def _disarm(self) -> None:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
         if signal.getsignal(signal.SIGALRM) == self._on_wall_tick:
             signal.setitimer(signal.ITIMER_REAL, 0)

@@ -16,7 +16,7 @@ from typing import Any
 import anyio
 
 from interact.core.ending import Ending
-from interact.core.errors import UsageError
+from interact.core.errors import UsageError, failure_to_write
 from interact.core.judge_channel import JudgeChannel
 from interact.core.problem import Judge, Problem
 from interact.core.recorder import Recorder
@@ -143,4 +143,4 @@ def _write(path: Path, text: str) -> None:
     try:
         path.write_bytes(encode(text))
     except OSError as error:
-        raise UsageError(f"cannot write {path}: {error.strerror}") from None
+        raise failure_to_write(f"cannot write {path}", error) from None

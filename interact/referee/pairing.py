@@ -1,5 +1,6 @@
 """A solver and a judge, made ready once, to play any number of matches."""
 
+import os
 import socket
 import sys
 import tempfile
@@ -215,7 +216,7 @@ class Pairing:
     def _launcher(self, executable: Executable, limits: Limits) -> Launcher:
         argv = executable.argv
         script = None
-        if procfs.AVAILABLE:
+        if procfs.AVAILABLE and hasattr(os, "posix_spawn"):
             is_script = argv[0] == sys.executable and len(argv) > 1 and argv[1].endswith(".py")
             if is_script and self.rules.warm and self.rules.fast:
                 script = argv[1]

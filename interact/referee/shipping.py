@@ -9,6 +9,7 @@ import importlib.util
 import io
 import pickle
 import sys
+from importlib.machinery import SourceFileLoader
 from types import FunctionType, ModuleType
 from typing import Any
 
@@ -67,7 +68,7 @@ def _importable(name: str) -> bool:
 
 def load_file(name: str, path: str) -> ModuleType:
     """Import a Python file under a name."""
-    spec = importlib.util.spec_from_file_location(name, path)
+    spec = importlib.util.spec_from_file_location(name, path, loader=_loader(name, path))
     if spec is None or spec.loader is None:
         raise ImportError(f"{path} is not a Python file")
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
@@ -80,6 +81,10 @@ def load_file(name: str, path: str) -> ModuleType:
     while (name := name.rpartition(".")[0]) and not _importable_or_loaded(name):
         sys.modules[name] = ModuleType(name)
     return module
+
+
+def _loader(name: str, path: str) -> SourceFileLoader | None:
+    return SourceFileLoader(name, path) if path.lower().endswith(".py") else None
 
 
 def _importable_or_loaded(name: str) -> bool:

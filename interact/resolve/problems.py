@@ -39,7 +39,7 @@ def find_problem(spec: ProblemSpec) -> Problem[Any] | None:
     if not isinstance(spec, str | os.PathLike):
         raise UsageError(f"problem must be a Problem, a name or a file, not {spec!r}")
     name = os.fspath(spec)
-    if name.endswith(".py"):
+    if name.lower().endswith(".py"):
         return _from_file(name)
     if is_package(spec):
         raise UsageError(f"{name} is a package, whose judge and solvers are not coroutines")

@@ -69,7 +69,8 @@ def test_a_reader_that_has_gone():
 def test_a_full_disk():
     with open("/dev/full", "w") as full:
         done = subprocess.run([*COMMAND, "run", "majority"], stdout=full, stderr=subprocess.PIPE)
-    assert (done.returncode, done.stderr) == (3, b"interact: [Errno 28] No space left on device\n")
+    assert done.returncode == 3
+    assert done.stderr == (b"interact: cannot write the output: No space left on device\n")
 
 
 def test_closed_standard_streams():

@@ -1,11 +1,13 @@
 """Limits and last words in runtimes that have ways of their own."""
 
+import os
 import shutil
 
 import pytest
 
 from interact import run
-from tests.referee.cases import strict
+from tests.referee.cases import actor, strict
+from tests.referee.leaks import nothing_left
 
 pytestmark = pytest.mark.asyncio
 
@@ -38,3 +40,37 @@ async def test_a_rust_panic_is_quoted(tmp_path, monkeypatch):
     result = await run(tmp_path / "main.rs", strict, "1")
     assert result.verdict == "RTE"
     assert result.message.endswith('it last wrote "the reason"')
+
+
+async def test_a_shell_script_saved_on_windows(tmp_path):
+    (tmp_path / "sol.sh").write_bytes(b"#!/bin/sh\r\nread n\r\ntest $n = $1 && echo good\r\n")
+    (await run(f"{tmp_path}/sol.sh 1", strict, "1")).raise_for_verdict()
+
+
+async def test_a_python_whose_posix_spawn_makes_no_session(monkeypatch):
+    def refuse(*_, **__):
+        raise NotImplementedError
+
+    monkeypatch.setattr(os, "posix_spawn", refuse)
+    with nothing_left():
+        for limit in (20, 2000):  # with and without the small launcher
+            result = await run(actor("fork say:good exit:5"), strict, "1", memory_limit=limit)
+            assert (result.verdict, result.solver.exit) == ("RTE", 5)
+
+
+async def test_a_heap_at_an_unlucky_address_is_not_stuck_output(tmp_path):
+    (tmp_path / "heap.c").write_text(
+        """
+        #include <stdio.h>
+        #include <sys/mman.h>
+        int main(void) {
+            long *heap = mmap((void *)0x70fbad0000, 1 << 16, 3, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+            for (int i = 0; i < 14; i++) heap[i] = (long)(heap + 256 + 8 * i);
+            heap[14] = 1;
+            return scanf("%ld %ld", heap + 99, heap + 99);
+        }
+        """
+    )
+    result = await run(tmp_path / "heap.c", strict, "1")
+    assert result.verdict == "ILE"
+    assert "flush" not in result.message

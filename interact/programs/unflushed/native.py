@@ -30,8 +30,9 @@ def language_of(memory: Memory) -> str | None:
 def stuck_in_c(memory: Memory) -> bytes:
     """What ``printf``, or a ``cout`` that is no longer in step with it, has not yet written."""
     for file in find(memory.writable, _FILE_MAGIC, offset=2):
-        flags, base, cursor, end, fd = memory.unpack("I28xQQ16xQ40xi", file)
-        if not memory.writes_to_peer(fd):
+        flags, base, cursor, buffer, end, fd = memory.unpack("I28xQQ8xQQ40xi", file)
+        # Any pointer may hold the magic number, but a FILE writes from the start of its buffer.
+        if base != buffer or not memory.writes_to_peer(fd):
             continue
         if flags & _FILE_IS_PUTTING and base < cursor <= end:
             return memory.between(base, cursor)
