@@ -2,6 +2,7 @@
 
 import contextlib
 import errno
+import functools
 import os
 import signal
 import sys
@@ -11,6 +12,7 @@ from typing import NamedTuple, Protocol
 from interact.core.errors import HarnessError, UsageError
 from interact.core.limits import MB
 from interact.core.text import quote
+from interact.programs import procfs
 from interact.programs.tree import MARK_VARIABLE
 
 with contextlib.suppress(ImportError):  # DirectLauncher says what is missing
@@ -43,6 +45,17 @@ class Launcher(Protocol):
 
 def own_peak() -> int:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * RSS_UNIT
+
+
+@functools.cache
+def _inherited() -> list[int]:
+    """Descriptors that our own parent left open. Those that Python opens close by themselves."""
+    found = []
+    for fd in procfs.numbers_in("self/fd"):
+        with contextlib.suppress(OSError):
+            if fd > 2 and os.get_inheritable(fd):
+                found.append(fd)
+    return found
 
 
 class DirectLauncher:
@@ -79,7 +92,10 @@ class DirectLauncher:
                 argv[0],
                 list(argv),
                 self._environment,
-                file_actions=[(os.POSIX_SPAWN_DUP2, fd, to) for to, fd in enumerate(streams)],
+                file_actions=[
+                    *((os.POSIX_SPAWN_DUP2, fd, to) for to, fd in enumerate(streams)),
+                    *((os.POSIX_SPAWN_CLOSE, fd) for fd in _inherited()),
+                ],
                 setsid=True,
                 setsigdef=(signal.SIGPIPE, signal.SIGXFSZ, signal.SIGINT),
                 setsigmask=(),
