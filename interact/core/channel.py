@@ -61,7 +61,7 @@ class Channel(Reader):
             put(tokens)  # type: ignore[arg-type]
             self._said = tokens  # type: ignore[assignment]
             if self._log is not None:
-                self._log.append((self._MARK, tokens))  # type: ignore[arg-type]
+                self._log += self._MARK, tokens
         self._credit = credit = self._credit - 1
         if credit <= 0:
             await self._pace()
@@ -81,7 +81,7 @@ class Channel(Reader):
                 put(tokens)  # type: ignore[arg-type]
                 self._said = tokens  # type: ignore[assignment]
                 if self._log is not None:
-                    self._log.append((self._MARK, tokens))  # type: ignore[arg-type]
+                    self._log += self._MARK, tokens
             self._credit = credit = self._credit - 1
             if credit <= 0:
                 await self._pace()
@@ -110,15 +110,20 @@ class Channel(Reader):
 
     def _send_packed(self, tokens: Sequence[object]) -> None:
         lines, size = pack(tokens)
+        put = self._put
         for line in lines:
-            self._put(line)
+            put(line)
             if self._log is not None:
-                self._log.append((self._MARK, line))
+                self._log += self._MARK, line
         self._said = line
         self._bulk += size
         if size >= 1024:
             self._bulk_credit += size >> 10
             self._credit -= size >> 10
+
+    def _detach(self) -> None:
+        """The match is over. Its transcript must not wait here for the garbage collector."""
+        self._recorder = self._log = None
 
     async def _pace(self) -> None:
         lines, size = _PACE - self._credit - self._bulk_credit, self._bulk

@@ -88,6 +88,10 @@ class JudgeChannel(Channel):
             self._met_end = met_end  # the judge itself saw nothing here
         raise self._mismatch("no more output", word)
 
+    def _detach(self) -> None:
+        super()._detach()
+        self._restart = None
+
     def _total_queries(self) -> float | None:
         return None if self._counted_line < 0 else self._spent_before + self._spent
 

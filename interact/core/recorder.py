@@ -1,5 +1,9 @@
 """Collect a dialogue cheaply while it runs, in bounded memory."""
 
+from itertools import repeat
+from operator import add, countOf
+from typing import Any
+
 from interact.core.limits import MAX_LINE, MAX_TRANSCRIPT
 from interact.core.tokens import Line, render
 
@@ -31,7 +35,8 @@ class Recorder:
     )
 
     def __init__(self, limit: int = MAX_TRANSCRIPT) -> None:
-        self.entries: list[tuple[str, Line | bytes]] = []
+        # A mark, then what was said, and so on. Pairs would wake the garbage collector.
+        self.entries: list[Any] = []
         self._limit = limit
         self.clear()
 
@@ -46,14 +51,14 @@ class Recorder:
 
     def add_bytes(self, mark: str, data: bytes) -> None:
         """Record a piece of a side's output, cut anywhere."""
-        self.entries.append((mark, data))
+        self.entries += mark, data
         self._bytes += len(data) + 64
         if self._bytes > _BATCH_BYTES:
             self._compact(final=False)
 
     def grow(self, size: int) -> None:
         self._bytes += size
-        if self._bytes > _BATCH_BYTES or len(self.entries) > _BATCH_ENTRIES:
+        if self._bytes > _BATCH_BYTES or len(self.entries) > 2 * _BATCH_ENTRIES:
             self._compact(final=False)
 
     def squeeze(self) -> None:
@@ -62,7 +67,7 @@ class Recorder:
 
     def next_pass(self) -> None:
         self._compact(final=True)
-        self.entries.append((PASS, ""))
+        self.entries += PASS, ""
 
     def cut_solver_at(self, count: int) -> None:
         """Keep only ``count`` of the solver's lines in the last pass.
@@ -86,10 +91,18 @@ class Recorder:
         return (earlier + divider + "\n>".join(kept) + replies + "\n")[1:]
 
     def _compact(self, final: bool) -> None:
+        marks, pieces = self.entries[::2], self.entries[1::2]
+        self.entries.clear()
+        self._bytes = 0
+        lines = _one_line_each(marks, pieces) or self._assemble(marks, pieces, final)
+        if block := "\n".join(filter(None, lines)):
+            self._keep(block + "\n")
+
+    def _assemble(self, marks: list[str], pieces: list[Line | bytes], final: bool) -> list[str]:
         lines: list[str] = []
         # A line that arrives in pieces keeps the place at which it began.
         unfinished: dict[str, tuple[int, bytearray]] = {}
-        for mark, said in self.entries:
+        for mark, said in zip(marks, pieces, strict=True):
             if not isinstance(said, bytes):
                 lines.append(mark + render(said))
                 continue
@@ -106,15 +119,12 @@ class Recorder:
             if rest:
                 unfinished[mark] = len(lines), bytearray(rest)
                 lines.append("")
-        self.entries.clear()
-        self._bytes = 0
         for mark, (place, begun) in unfinished.items():
             if final or len(begun) > MAX_LINE:
                 lines[place] = _marked(mark, begun)
             else:
-                self.entries.append((mark, bytes(begun)))
-        if block := "\n".join(filter(None, lines)):
-            self._keep(block + "\n")
+                self.entries += mark, bytes(begun)
+        return lines
 
     def _keep(self, block: str) -> None:
         if self._sizes[0] < self._limit * 3 // 4:
@@ -127,6 +137,17 @@ class Recorder:
             dropped = self._tail.pop(0)
             self._sizes[1] -= len(dropped)
             self._left_out += dropped.count("\n")
+
+
+def _one_line_each(marks: list[str], pieces: list[Any]) -> list[str] | None:
+    """The usual case between two programs, at C speed."""
+    if countOf(map(type, pieces), bytes) < len(pieces):
+        return None
+    data = b"".join(pieces)
+    whole = countOf(map(bytes.endswith, pieces, repeat(b"\n")), True) == len(pieces)
+    if not whole or data.count(b"\n") != len(pieces) or b"\r" in data:
+        return None
+    return list(map(add, marks, data.decode("utf-8", "surrogateescape").split("\n")))
 
 
 def _marked(mark: str, lines: bytes | bytearray) -> str:

@@ -161,6 +161,12 @@ class CoroutineSide(Side):
             if self.ending is not None and not self.ending.hung:
                 self.transport.close()
 
+    def release(self) -> None:
+        """Once its task has ended."""
+        self.channel._detach()
+        if isinstance(self.transport, MemoryTransport):
+            self.transport.release()
+
     def usage(self) -> Usage:
         return Usage(self._meter.cpu_s if can_sample() else None, self._wall_s)
 

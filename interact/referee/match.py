@@ -49,6 +49,9 @@ class Match:
                     stack.callback(reactor.close)
                     venue = Venue(tasks, reactor, recorder, self.fast)
                     ending, solvers, judges = await self._hold_passes(venue, stack)
+        for side in (*solvers, *judges):
+            if isinstance(side, CoroutineSide):
+                side.release()
         judge = judges[-1]
         self.judge_met_end = judge.ending is None or judge.ending.met_end or judge.ending.hung
         if ending.verdict is Verdict.AC and self.check is not None:

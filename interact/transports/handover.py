@@ -34,6 +34,7 @@ _current_task: Callable[[asyncio.AbstractEventLoop], Any] = (
 _PARKED = object()  # what the solver's coroutine yields when it has nothing to read
 
 
+_RETURNED = object()
 _PARK = Yielding(_PARKED)
 
 
@@ -52,8 +53,8 @@ def is_available() -> bool:
     return left and asyncio.current_task() is task
 
 
-class _Finished:
-    """How the solver's coroutine ended while the judge was stepping it."""
+class _Raised:
+    """What the solver's coroutine raised while the judge was stepping it."""
 
     def __init__(self, error: BaseException) -> None:
         self.error = error
@@ -75,22 +76,22 @@ class Stepper:
         self._end: MemoryTransport | None = None
 
     def speed_up(self, solver: MemoryTransport, judge: MemoryTransport) -> None:
-        loop, plain_solver_wait, plain_judge_wait = self._loop, solver.wait, judge.wait
-
-        @types.coroutine
-        def solver_wait() -> Generator[object, None, None]:
-            if _current_task(loop) is self._task and not solver.ended:
-                yield _PARKED
-            else:  # in another task of the solver's
-                yield from plain_solver_wait().__await__()
-
-        def judge_wait() -> Awaitable[None]:
-            unread = len(judge.lines)
-            self.step()
-            return GO_ON if len(judge.lines) > unread else plain_judge_wait()
-
         self._end = solver
-        solver.wait, judge.wait, judge.fetch = solver_wait, judge_wait, self.step
+        solver.wait = self._park
+        judge.wait, judge.fetch = functools.partial(self._step_or_wait, judge), self.step
+
+    @types.coroutine
+    def _park(self) -> Generator[object, None, None]:
+        end: Any = self._end
+        if _current_task(self._loop) is self._task and not end.ended:
+            yield _PARKED
+        else:  # in another task of the solver's
+            yield from end.wait_plainly()
+
+    def _step_or_wait(self, judge: MemoryTransport) -> Awaitable[None]:
+        unread = len(judge.lines)
+        self.step()
+        return GO_ON if len(judge.lines) > unread else judge.wait_plainly()
 
     def speed_up_streams(self, solver: StreamTransport, judge: StreamTransport) -> None:
         """The same over a connection whose two ends are both in this process."""
@@ -126,8 +127,10 @@ class Stepper:
         _enter_task(loop, task)
         try:
             request = run(self._send, None)
+        except StopIteration:
+            request = _RETURNED
         except BaseException as error:
-            request = _Finished(error)
+            request = _Raised(error)
         finally:
             _leave_task(loop, task)
             _enter_task(loop, judge_task)
@@ -150,9 +153,9 @@ class Stepper:
             error = None
             if request is _PARKED:
                 request, error = yield from self._lie_parked()
-                if isinstance(request, _Finished):
-                    if isinstance(request.error, StopIteration):
-                        return
+                if request is _RETURNED:
+                    return
+                if isinstance(request, _Raised):
                     raise request.error
                 if request is _PARKED:
                     continue
@@ -185,7 +188,7 @@ class Stepper:
 
 def _claim_overflow(request: object) -> None:
     """A solver that overflowed the stack on top of a runaway judge is not to blame."""
-    if isinstance(request, _Finished) and isinstance(request.error, RecursionError):
+    if isinstance(request, _Raised) and isinstance(request.error, RecursionError):
         depth = sum(1 for _ in traceback.walk_stack(None))
         if depth > sys.getrecursionlimit() // 2:
             raise RecursionError("maximum recursion depth exceeded")

@@ -47,7 +47,7 @@ class MemoryTransport:
         self.lines = self.inbox.lines
         self.ended = False
         self.fetch: Callable[[], object] = nothing
-        self.wait: Callable[[], Awaitable[None]] = self._wait
+        self.wait: Callable[[], Awaitable[None]] = self.wait_plainly
         self.new_event = new_event
         self.paused = False  # a task is inside pace
         self.sent = 0
@@ -74,7 +74,7 @@ class MemoryTransport:
         average = self.sent // max(self._lines_sent, 1)
         return len(self.peer.lines) * (average + _HELD_BYTES_A_LINE)
 
-    async def _wait(self) -> None:
+    async def wait_plainly(self) -> None:
         if self.ended:
             return
         arrival = self.new_event()
@@ -92,6 +92,9 @@ class MemoryTransport:
             self.on_deadlock()
 
     async def pace(self, lines: int, size: int) -> None:
+        if self._abandoned:  # a task that outlives its match
+            await checkpoint()
+            return
         self._lines_sent += lines
         self.sent += size + lines * _BYTES_A_LINE
         peer = self.peer
@@ -116,6 +119,12 @@ class MemoryTransport:
     def close(self) -> None:
         self.peer.ended = True
         self.peer.inbox.rouse()
+
+    def release(self) -> None:
+        """The match is over. Without its cycles it is freed at once, while its memory is warm."""
+        self.ended = True
+        self.inbox.rouse()
+        del self.peer, self.wait, self.fetch, self.on_deadlock
 
     def abandon(self) -> None:
         """This end will read no more."""

@@ -14,6 +14,8 @@ from interact.transports.crew import Crew
 Callback: TypeAlias = Callable[[], None]
 
 _LINGER_S = 0.004
+_SPINS = 64  # some tens of microseconds
+_SPIN_REST = 64  # messages without spinning, at first and after each miss
 _EPOLLIN = getattr(select, "EPOLLIN", 0)
 
 
@@ -154,6 +156,7 @@ class EpollReactor(Reactor):
         self._writers: dict[int, Callback] = {}
         self._ready = getattr(self.loop, "_ready", ())
         self._misses = self._skips = 0
+        self._spin_credit = -_SPIN_REST
         self.relaying = False  # callbacks alone keep the dialogue going
         if self.loop is not None:
             self.loop.add_reader(self._epoll.fileno(), self._on_ready)
@@ -218,8 +221,22 @@ class EpollReactor(Reactor):
         self.poll()
         if self.relaying:
             self.begin_slice()
-            while not self._rung and time.monotonic() < self.slice_end and self.linger():
-                pass
+            while not self._rung and time.monotonic() < self.slice_end:
+                if not (self._spin() or self.linger()):
+                    break
+
+    def _spin(self) -> bool:
+        """Stay awake for the next message: being woken takes longer than it does to come."""
+        if self._spin_credit < 0 or Reactor.open_count > 1:
+            self._spin_credit += 1
+            return False
+        poll = self._epoll.poll
+        for _ in range(_SPINS):
+            if events := poll(0, 16):
+                self._dispatch(events)
+                return True
+        self._spin_credit = -_SPIN_REST  # the programs are slow, or need this core
+        return False
 
     async def _sleep_on_trio(self, seconds: float) -> None:
         with anyio.move_on_after(max(seconds, 0)) as scope:
