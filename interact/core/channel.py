@@ -4,6 +4,8 @@
 """
 
 from collections.abc import Callable, Sequence
+from itertools import repeat
+from operator import length_hint
 from random import Random
 
 from interact.core.reader import A_LINE, Reader
@@ -11,15 +13,14 @@ from interact.core.recorder import Recorder
 from interact.core.tokens import KNOWN_WORDS, WHITESPACE, Line, pack, render
 from interact.core.transport import Transport
 
-_PACE = 256  # sends between two chances for the event loop; without them, deadlines starve
+# Sends, or their bytes, between two chances for the event loop. Without those, deadlines starve.
+_PACE, _PACE_BYTES = 256, 1 << 18
 
 
 class Channel(Reader):
     """A solver's end of a match. Tasks of one solver may share it."""
 
-    __slots__ = (
-        "_bulk", "_bulk_credit", "_credit", "_log", "_put", "_recorder", "_rng", "_said", "_seed",
-    )  # fmt: skip
+    __slots__ = ("_bulk", "_credit", "_log", "_recorder", "_rng", "_said", "_seed", "_unspent")
 
     _MARK = ">"
 
@@ -37,11 +38,8 @@ class Channel(Reader):
 
     def _attach(self, transport: Transport) -> None:
         super()._attach(transport)
-        self._put = transport.put
         self._said: Line | None = None
-        self._credit = _PACE
-        self._bulk = 0  # bytes of long lines since the last pace
-        self._bulk_credit = 0  # the credit that they took, beyond one each
+        self._renew_credit()
 
     @property
     def rng(self) -> Random:
@@ -57,13 +55,12 @@ class Channel(Reader):
                 self._send_packed(tokens)
                 break
         else:
-            put = self._put
+            put = self._transport.put
             put(tokens)  # type: ignore[arg-type]
             self._said = tokens  # type: ignore[assignment]
             if self._log is not None:
                 self._log += self._MARK, tokens
-        self._credit = credit = self._credit - 1
-        if credit <= 0:
+        if next(self._credit, True):
             await self._pace()
 
     async def query(self, *tokens: object) -> str:
@@ -77,30 +74,29 @@ class Channel(Reader):
                     self._send_packed(tokens)
                     break
             else:
-                put = self._put
+                put = self._transport.put
                 put(tokens)  # type: ignore[arg-type]
                 self._said = tokens  # type: ignore[assignment]
                 if self._log is not None:
                     self._log += self._MARK, tokens
-            self._credit = credit = self._credit - 1
-            if credit <= 0:
+            if next(self._credit, True):
                 await self._pace()
-            lines = self._lines
             if self._at == self._end and not self._open:
+                lines = self._lines
                 if not lines:
                     wait = self._wait
                     await wait()
-                line = lines.popleft() if lines else None
-                if type(line) is tuple:
-                    self._line_number += 1
-                    try:
-                        return f"{line[0]}" if len(line) == 1 else render(line)
-                    except ValueError:  # an integer too long for str
-                        return render(line)
-                if type(line) is str:
-                    self._line_number += 1
-                    return line.strip(WHITESPACE)
-                if line is not None:
+                if lines:
+                    line = lines.popleft()
+                    if type(line) is tuple:
+                        self._line_number += 1
+                        try:
+                            return f"{line[0]}" if len(line) == 1 else render(line)
+                        except ValueError:  # an integer too long for str
+                            return render(line)
+                    if type(line) is str:
+                        self._line_number += 1
+                        return line.strip(WHITESPACE)
                     lines.appendleft(line)
             return (await self._take_line()).strip(WHITESPACE)
         finally:
@@ -110,24 +106,31 @@ class Channel(Reader):
 
     def _send_packed(self, tokens: Sequence[object]) -> None:
         lines, size = pack(tokens)
-        put = self._put
         for line in lines:
+            put = self._transport.put
             put(line)
             if self._log is not None:
                 self._log += self._MARK, line
         self._said = line
         self._bulk += size
-        if size >= 1024:
-            self._bulk_credit += size >> 10
-            self._credit -= size >> 10
+        if self._bulk > _PACE_BYTES:
+            self._unspent += len([*self._credit])
 
     def _detach(self) -> None:
         """The match is over. Its transcript must not wait here for the garbage collector."""
         self._recorder = self._log = None
 
+    def _renew_credit(self) -> None:
+        self._credit = repeat(False, _PACE - 1)  # counts down in C
+        self._bulk = 0  # bytes of long lines
+        self._unspent = 0  # the credit that was left when those became too many
+
+    def _sent_since_pace(self) -> int:
+        return _PACE - 1 - length_hint(self._credit) - self._unspent
+
     async def _pace(self) -> None:
-        lines, size = _PACE - self._credit - self._bulk_credit, self._bulk
-        self._credit, self._bulk, self._bulk_credit = _PACE, 0, 0
+        lines, size = self._sent_since_pace() + 1, self._bulk
+        self._renew_credit()
         if self._recorder is not None:
             self._recorder.grow(size)
         await self._transport.pace(lines, size)

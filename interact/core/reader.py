@@ -34,29 +34,15 @@ Wanted: TypeAlias = tuple[Any, ...]
 _NUMBER = object()
 A_LINE: Wanted = (_NUMBER, "a line", None, None)
 
-_SMALL = 2**30 - 1  # Python compares such ints inline; the rest take the longer way
+_LOW, _HIGH = 1 - 2**30, 2**30 - 1  # Python compares such ints inline
 _KEPT_BLANKS = 4096  # a waiting read drops blank lines past this many
 
 
 class Reader:
     # With slots, attributes stay quick however many there are.
     __slots__ = (
-        "__dict__",
-        "__weakref__",
-        "_at",
-        "_earlier",
-        "_end",
-        "_fetch",
-        "_line",
-        "_line_number",
-        "_lines",
-        "_met_end",
-        "_open",
-        "_queue",
-        "_tokens",
-        "_transport",
-        "_wait",
-        "_wanted",
+        "__dict__", "__weakref__", "_at", "_earlier", "_end", "_fetch", "_line", "_line_number",
+        "_lines", "_met_end", "_open", "_queue", "_tokens", "_transport", "_wait", "_wanted",
     )  # fmt: skip
 
     _PEER = "the judge"
@@ -92,17 +78,17 @@ class Reader:
 
     async def read_int(self, lo: int | None = None, hi: int | None = None) -> int:
         """The next token, which must be an integer in ``lo..hi``."""
+        token: Token | None
         at = self._at
-        if at == self._end:
-            if not self._next_line():
-                await self._await_line((_NUMBER, "an integer", lo, hi))
-            at = self._at
-        token = self._tokens[at]
-        self._at = at + 1
+        if at < self._end:
+            token = self._tokens[at]
+            self._at = at + 1
+        elif (token := self._begin_line()) is None:
+            token = await self._await_token((_NUMBER, "an integer", lo, hi))
         if (
             type(token) is int
-            and token >= (-_SMALL if lo is None else lo)
-            and token <= (_SMALL if hi is None else hi)
+            and token >= (_LOW if lo is None else lo)
+            and token <= (_HIGH if hi is None else hi)
         ):
             return token
         return self._as_int(token, lo, hi)
@@ -111,11 +97,11 @@ class Reader:
         self, count: int, lo: int | None = None, hi: int | None = None
     ) -> list[int]:
         """The next ``count`` tokens, which must be integers in ``lo..hi``."""
-        at = self._at
-        if 0 < count <= self._end - at:
-            values = to_ints(self._tokens[at : at + count], lo, hi)
+        end = self._at + count
+        if count > 0 and end <= self._end:
+            values = to_ints(self._tokens[self._at : end], lo, hi)
             if values is not None:
-                self._at = at + count
+                self._at = end
                 return values
         if count < 0:
             raise ValueError(f"count must be at least 0, not {count}")
@@ -129,10 +115,12 @@ class Reader:
 
     async def read_float(self, lo: float | None = None, hi: float | None = None) -> float:
         """The next token, which must be a finite decimal number in ``lo..hi``."""
-        if self._at == self._end and not self._next_line():
-            await self._await_line((_NUMBER, "a number", lo, hi))
-        token = self._tokens[self._at]
-        self._at += 1
+        token: Token | None
+        if self._at < self._end:
+            token = self._tokens[self._at]
+            self._at += 1
+        elif (token := self._begin_line()) is None:
+            token = await self._await_token((_NUMBER, "a number", lo, hi))
         value = to_float(token, lo, hi)
         if value is None:
             raise self._mismatch(describe_number("a number", lo, hi), token)
@@ -140,11 +128,12 @@ class Reader:
 
     async def read_word(self, *choices: str) -> str:
         """The next token, which must be one of the choices, if any are given."""
-        if self._at == self._end and not self._next_line():
-            await self._await_line(choices)
-        at = self._at
-        token = self._tokens[at]
-        self._at = at + 1
+        token: Token | None
+        if self._at < self._end:
+            token = self._tokens[self._at]
+            self._at += 1
+        elif (token := self._begin_line()) is None:
+            token = await self._await_token(choices)
         if type(token) is str and (not choices or token in choices):
             return token
         return self._as_choice(spell(token), choices)
@@ -194,32 +183,30 @@ class Reader:
 
     # Reading. Nothing is taken until it is all there, so that a cancelled read consumes nothing.
 
-    def _next_line(self) -> bool:
-        """Move on to the next line, if it has a token and can be had without waiting."""
+    def _begin_line(self) -> Token | None:
+        """Take the next line's first token, if it has one and can be had without waiting."""
         if self._wanted is not None or self._open:
-            return False
+            return None
         lines = self._lines
         if not lines:
             fetch = self._fetch
             fetch()
             if not lines:
-                return False
-        tokens: Sequence[Token] = lines.popleft()
-        line = tokens
-        if type(line) is not tuple and type(line) is not list:
-            tokens = split(line) if type(line) is str else ()
+                return None
+        tokens = self._line = lines.popleft()
+        if type(tokens) is not tuple and type(tokens) is not list:
+            tokens = split(tokens) if type(tokens) is str else []  # type: ignore[assignment]
+            self._earlier = 0
         if not tokens:
-            lines.appendleft(line)  # type: ignore[arg-type]
-            return False
-        self._line = line  # type: ignore[assignment]
+            lines.appendleft(self._line)
+            return None
         self._tokens = tokens
-        self._at = self._earlier = 0
+        self._at = 1
         self._end = len(tokens)
         self._line_number += 1
-        return True
+        return tokens[0]
 
-    async def _await_line(self, wanted: Wanted) -> None:
-        """Move on to the next line that has a token."""
+    async def _await_token(self, wanted: Wanted) -> Token:
         if self._wanted is not None:
             await self._await_turn()
         self._wanted = wanted
@@ -232,6 +219,8 @@ class Reader:
                 )
         finally:
             self._end_turn()
+        self._at += 1
+        return self._tokens[self._at - 1]
 
     async def _seek_token(self) -> int:
         """Wait for a line that has a token, and return its index among the unread."""

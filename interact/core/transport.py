@@ -27,7 +27,10 @@ class Transport(Protocol):
     """True once nothing more will be added to ``lines``."""
 
     put: Callable[[Line], None]
-    """Send a line. It never blocks or fails: what cannot be delivered is dropped."""
+    """Send a line. It never blocks or fails: what cannot be delivered is dropped.
+
+    It may be replaced at any time, so look it up for each line.
+    """
 
     wait: Callable[[], Awaitable[None]]
     """Return when ``lines`` may have grown; at once if ``ended``. Cancelling it loses nothing."""

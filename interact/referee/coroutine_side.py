@@ -118,7 +118,7 @@ class CoroutineSide(Side):
 
     @property
     def traffic(self) -> int:
-        return self.channel._line_number - self.channel._credit + self.transport.sent
+        return self.channel._line_number + self.channel._sent_since_pace() + self.transport.sent
 
     @property
     def busy_s(self) -> float:

@@ -5,8 +5,8 @@ would wait for a solver that is parked in a read, the judge runs the solver's co
 until that is parked again.
 
 The solver still owns a task, because any async code must work in it. It is stepped inside its
-own ``Context`` and with its task made current, through the hooks that asyncio offers to
-third-party tasks. Whatever else it awaits is given back to that task. Only the judge steps: a
+own ``Context`` and with its task made current, just as asyncio starts an eager task inside
+another. Whatever else it awaits is given back to that task. Only the judge steps: a
 judge's stack is shallow, whereas a recursive solver would take the judge's recursion budget.
 """
 
@@ -23,34 +23,34 @@ from interact.transports.backend import GO_ON, Yielding
 from interact.transports.memory import MemoryTransport
 from interact.transports.stream import StreamTransport
 
-_enter_task = asyncio._enter_task
-_leave_task = asyncio._leave_task
 _exception = sys.exception
-# Before 3.12, current_task is a Python function around this dictionary.
+_BY_DICTIONARY = sys.version_info < (3, 12)  # which later versions hide behind a function
+_current: dict[asyncio.AbstractEventLoop, Any] = getattr(asyncio.tasks, "_current_tasks", {})
 _current_task: Callable[[asyncio.AbstractEventLoop], Any] = (
-    asyncio.current_task if sys.version_info >= (3, 12) else asyncio.tasks._current_tasks.get  # type: ignore[attr-defined, unused-ignore]
+    _current.get if _BY_DICTIONARY else asyncio.current_task
 )
+_swap_task: Any = getattr(asyncio.tasks, "_swap_current_task", None)
 
 _PARKED = object()  # what the solver's coroutine yields when it has nothing to read
-
-
 _RETURNED = object()
 _PARK = Yielding(_PARKED)
 
 
 @functools.cache
 def is_available() -> bool:
-    """Try the hooks, the first time that this is called from inside a task."""
+    """Step a coroutine on trial, the first time that this is called from inside a task."""
     loop, task = asyncio.get_running_loop(), asyncio.current_task()
+    if task is None or _current_task(loop) is not task or not hasattr(task, "_must_cancel"):
+        return False
+    if not _BY_DICTIONARY and _swap_task is None:
+        return False
+    stepper, stand_in = Stepper(loop), types.SimpleNamespace(_must_cancel=False)
+    stepper._steppable, stepper._run = stand_in, lambda *_: asyncio.current_task()
     try:
-        if task is None or _current_task(loop) is not task or not hasattr(task, "_must_cancel"):
-            return False
-        _leave_task(loop, task)
+        stepper.step()
     except (RuntimeError, TypeError):
         return False
-    left = asyncio.current_task() is None
-    _enter_task(loop, task)
-    return left and asyncio.current_task() is task
+    return stepper._request is stand_in and asyncio.current_task() is task
 
 
 class _Raised:
@@ -64,16 +64,15 @@ class Stepper:
     """Runs the solver's main coroutine, and is the event on which that waits for a line."""
 
     _run: Callable[..., object]
-    _send: Callable[[None], object]
 
     def __init__(self, loop: asyncio.AbstractEventLoop) -> None:
         self._loop = loop
         self._task: Any = object()
-        self._judge_task: Any = None
+        self._send: Any = None
         self._bed: asyncio.Future[None] | None = None  # what the task waits on while parked
         self._request: object = None  # what the coroutine last yielded
-        self._steppable = False
-        self._end: MemoryTransport | None = None
+        self._steppable: Any = None  # the task, once it is parked and a line has come
+        self._end: Any = None  # the solver's, if the match is in memory
 
     def speed_up(self, solver: MemoryTransport, judge: MemoryTransport) -> None:
         self._end = solver
@@ -82,11 +81,10 @@ class Stepper:
 
     @types.coroutine
     def _park(self) -> Generator[object, None, None]:
-        end: Any = self._end
-        if _current_task(self._loop) is self._task and not end.ended:
+        if _current_task(self._loop) is self._task and not self._end.ended:
             yield _PARKED
         else:  # in another task of the solver's
-            yield from end.wait_plainly()
+            yield from self._end.wait_plainly()
 
     def _step_or_wait(self, judge: MemoryTransport) -> Awaitable[None]:
         unread = len(judge.lines)
@@ -106,25 +104,22 @@ class Stepper:
         """A line has come. Wake the task, though the judge will usually get there first."""
         if self._bed is not None and not self._bed.done():
             self._bed.set_result(None)
-            self._steppable = True
+            self._steppable = self._task
 
     def step(self) -> None:
         """From a task of the judge's: run the solver until it is parked again, if it is parked."""
-        task = self._task
+        task = self._steppable
         # A cancellation that is on its way must meet the read that it was aimed at, and an
         # exception that the judge is handling must not become the context of the solver's.
-        if not self._steppable or task._must_cancel or _exception() is not None:
+        if task is None or task._must_cancel or _exception() is not None:
             return
         loop = self._loop
         run = self._run
-        if (judge_task := self._judge_task) is None:
-            judge_task = self._judge_task = _current_task(loop)
-        try:
-            _leave_task(loop, judge_task)
-        except RuntimeError:  # it is nearly always the task that it was the last time
-            judge_task = self._judge_task = _current_task(loop)
-            _leave_task(loop, judge_task)
-        _enter_task(loop, task)
+        if _BY_DICTIONARY:
+            judge_task = _current[loop]
+            _current[loop] = task
+        else:
+            judge_task = _swap_task(loop, task)
         try:
             request = run(self._send, None)
         except StopIteration:
@@ -132,10 +127,12 @@ class Stepper:
         except BaseException as error:
             request = _Raised(error)
         finally:
-            _leave_task(loop, task)
-            _enter_task(loop, judge_task)
+            if _BY_DICTIONARY:
+                _current[loop] = judge_task
+            else:
+                _swap_task(loop, judge_task)
         if request is not _PARKED:
-            self._request, self._steppable = request, False
+            self._request, self._steppable = request, None
             _claim_overflow(request)
 
     @types.coroutine
@@ -180,9 +177,9 @@ class Stepper:
         except BaseException as error:
             return self._request, error
         finally:
-            self._steppable, self._bed = False, None
-            if self._end is not None and self._end.inbox.arrival is self:
-                self._end.inbox.arrival = None
+            self._steppable = self._bed = None
+            if self._end is not None and self._end.arrival is self:
+                self._end.arrival = None
         return self._request, None
 
 

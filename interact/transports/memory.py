@@ -15,27 +15,6 @@ _BYTES_A_LINE = 8  # lines are not rendered here, so sizes are estimates
 _HELD_BYTES_A_LINE = 24  # added for an unread line, which takes more room than its text
 
 
-class Inbox:
-    """One end's unread lines, and whom to wake for the next."""
-
-    __slots__ = ("arrival", "lines")
-
-    def __init__(self) -> None:
-        self.lines: deque[Line] = deque()
-        self.arrival: Event | None = None
-
-    def put(self, line: Line) -> None:
-        self.lines.append(line)
-        if self.arrival is not None:
-            require_headroom()
-            self.rouse()
-
-    def rouse(self) -> None:
-        arrival, self.arrival = self.arrival, None
-        if arrival is not None:
-            arrival.set()
-
-
 class MemoryTransport:
     """One end of a connection in memory. ``join`` two of them."""
 
@@ -43,8 +22,8 @@ class MemoryTransport:
     put: Callable[[Line], None]
 
     def __init__(self, new_event: Callable[[], Event]) -> None:
-        self.inbox = Inbox()
-        self.lines = self.inbox.lines
+        self.lines: deque[Line] = deque()
+        self.arrival: Event | None = None  # whom to wake for the next line
         self.ended = False
         self.fetch: Callable[[], object] = nothing
         self.wait: Callable[[], Awaitable[None]] = self.wait_plainly
@@ -60,13 +39,13 @@ class MemoryTransport:
 
     def join(self, peer: "MemoryTransport") -> None:
         self.peer, peer.peer = peer, self
-        self.put, peer.put = peer.inbox.put, self.inbox.put
+        self.put, peer.put = peer.lines.append, self.lines.append
         self._slice_end = peer._slice_end = time.monotonic() + SLICE_S
 
     @property
     def starved(self) -> bool:
         """A task waits here, and nothing has come for it."""
-        return self.inbox.arrival is not None
+        return self.arrival is not None
 
     @property
     def undelivered(self) -> int:
@@ -82,14 +61,26 @@ class MemoryTransport:
         try:
             await arrival.wait()
         finally:
-            self.inbox.arrival = None
+            self.arrival = None
 
     def begin_waiting(self, arrival: Event) -> None:
-        self.inbox.arrival = arrival
+        self.arrival = arrival
+        self.peer.put = self._receive  # until then, sending runs no Python code
         if self._drained is not None:
             self._drained.set()
-        if self.peer.inbox.arrival is not None:
+        if self.peer.arrival is not None:
             self.on_deadlock()
+
+    def _receive(self, line: Line) -> None:
+        self.lines.append(line)
+        require_headroom()
+        self.peer.put = self.lines.append
+        self.rouse()
+
+    def rouse(self) -> None:
+        arrival, self.arrival = self.arrival, None
+        if arrival is not None:
+            arrival.set()
 
     async def pace(self, lines: int, size: int) -> None:
         if self._abandoned:  # a task that outlives its match
@@ -118,12 +109,13 @@ class MemoryTransport:
 
     def close(self) -> None:
         self.peer.ended = True
-        self.peer.inbox.rouse()
+        self.peer.rouse()
 
     def release(self) -> None:
         """The match is over. Without its cycles it is freed at once, while its memory is warm."""
         self.ended = True
-        self.inbox.rouse()
+        self.rouse()
+        self.put = nothing
         del self.peer, self.wait, self.fetch, self.on_deadlock
 
     def abandon(self) -> None:
