@@ -32,7 +32,8 @@ class Contest:
         if isinstance(self.judge, RemotePlayer):
             raise UsageError(f"the judge at {self.judge.name} chooses the test, so give none")
         if isinstance(test, os.PathLike):
-            return load_cases(test)
+            cases = load_cases(test)
+            return list(map(self.package.with_flags, cases)) if self.package else cases
         try:
             return [Case(clean(text_of(self.problem, test)))]
         except TypeError as error:

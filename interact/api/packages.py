@@ -1,16 +1,21 @@
 """A package as the problem: its judge, limits, tests and submissions become the defaults."""
 
+import os
+import shutil
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import anyio
 
 from interact.core.errors import UsageError
 from interact.core.problem import Problem
-from interact.core.text import plural
+from interact.core.text import plural, quote, suggest
+from interact.formats.icpc.including import with_includes
 from interact.formats.making import make_cases
 from interact.formats.opening import load_package
 from interact.formats.package import Package
+from interact.programs.languages import language_of, load_languages
 from interact.referee.players import Case, CoroutinePlayer, Player, ProgramPlayer, Rules
 from interact.resolve.players import JudgeSpec, SolverSpec, find_judge, find_solver
 from interact.resolve.rules import MatchOptions, make_rules
@@ -31,11 +36,33 @@ class PackageProblem:
         return find_judge(spec, None)
 
     def solver(self, spec: SolverSpec) -> Player:
-        named = (entry for entry in self._package.submissions if entry.name == spec)
-        submission = self._package.main_submission() if spec is None else next(named, None)
-        if submission is None:
-            return find_solver(spec, self.problem)
-        return ProgramPlayer(submission.name, submission.program)
+        package = self._package
+        named = {entry.name: entry for entry in package.submissions}
+        submission = named.get(spec) if isinstance(spec, str) else None
+        if submission := package.main_submission() if spec is None else submission:
+            return ProgramPlayer(submission.name, submission.program)
+        player = find_solver(spec, self.problem)
+        if not isinstance(player, ProgramPlayer):
+            return player
+        first, *arguments = player.program.words
+        if named and not os.path.exists(first) and not shutil.which(first):
+            raise UsageError(
+                f"{quote(first, 200)} is neither a file nor a submission of {self._location}; "
+                + suggest(first, named)
+            )
+        if (package.workspace.root / "include").is_dir() and language_of(
+            path := Path(first).absolute(), load_languages()
+        ):
+            program, _ = with_includes(package.workspace, path)
+            return replace(player, program=replace(program, words=(*program.words, *arguments)))
+        return player
+
+    def with_flags(self, case: Case) -> Case:
+        """A test that was read from one of the package's own files gets that test's flags."""
+        path = Path(case.name)
+        source = path.parent.resolve() / path.name  # it may be a link to another group's
+        own = (test.judge_args for test in self._package.tests if test.source == source)
+        return replace(case, judge_args=next(own, ()))
 
     def rules(self, solver: Player | None, judge: Player, given: MatchOptions) -> Rules:
         package = self._package
@@ -58,6 +85,9 @@ class PackageProblem:
         return replace(rules, checker=rules.checker or package.checker, judge_args=flags)
 
     async def cases(self) -> Sequence[Case]:
+        for test in self._package.tests:
+            if test.files or test.solver_args:
+                test.skipped = "only verify gives a submission a test's arguments and files"
         cases = await make_cases(self._package, anyio.Semaphore(4))
         if skipped := [test for test in self._package.tests if test.skipped]:
             first = f"{skipped[0].name}: {skipped[0].skipped}"

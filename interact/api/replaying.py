@@ -3,10 +3,11 @@
 import os
 from dataclasses import replace
 
-from interact.api.contest import whole_number
+from interact.api.contest import open_problem, whole_number
 from interact.api.script import Cue, load_script
 from interact.core.errors import EndOfInput, WrongAnswer
 from interact.core.judge_channel import JudgeChannel
+from interact.core.problem import Problem
 from interact.core.result import Result, Usage
 from interact.core.text import clean, quote
 from interact.core.tokens import split
@@ -16,7 +17,7 @@ from interact.referee.pairing import open_pairing
 from interact.referee.players import Case, CoroutinePlayer
 from interact.resolve.files import read_text
 from interact.resolve.players import SolverSpec, find_solver
-from interact.resolve.problems import ProblemSpec, find_problem
+from interact.resolve.problems import ProblemSpec
 from interact.resolve.rules import make_rules
 
 _QUOTED = 100
@@ -38,7 +39,10 @@ async def replay(
     the match's ``test`` (text, or a ``Path``) and ``seed``.
     """
     cues = load_script(transcript)
-    player = find_solver(solver, find_problem(problem))
+    found = open_problem(problem)
+    player = (
+        find_solver(solver, found) if isinstance(found, Problem | None) else found.solver(solver)
+    )
     case = Case(read_text(test) if isinstance(test, os.PathLike) else clean(test))
     prompter = _Prompter(cues)
     judge = CoroutinePlayer("the transcript", prompter.follow)

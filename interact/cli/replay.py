@@ -16,7 +16,7 @@ from interact.referee.playing import side_seed
 from interact.report.terminal import show_dialogue, show_verdict
 from interact.resolve.files import read_text
 from interact.resolve.players import find_solver
-from interact.resolve.problems import find_problem
+from interact.resolve.problems import find_problem, is_package
 
 
 @click.command(
@@ -75,6 +75,8 @@ def command(
 def _debug(file: str, problem: str | None, solver: str | None, rng_seed: str) -> int:
     from interact.api.debugging import debug
 
+    if problem is not None and is_package(problem):
+        problem = None  # the debugger replaces this process, and would leave its copies behind
     try:
         return debug(load_script(file), find_solver(solver, find_problem(problem)), rng_seed)
     except CompileError as error:

@@ -49,8 +49,9 @@ async def assess(
         entry.skipped = f"{plural(missing, 'test')} could not be run"
     for name, result in results.items():
         result.transcript = result.transcript if name == entry.test else Transcript()
-        if result.solver.stderr:
-            result.solver.stderr = package.workspace.restore(result.solver.stderr)
+        result.message = package.workspace.restore(result.message)
+        for side in (result.solver, result.judge):
+            side.stderr = side.stderr and package.workspace.restore(side.stderr)
     return entry
 
 

@@ -1,11 +1,10 @@
 """Open a package, from a folder or a zip, in whichever format it is."""
 
 import os
-import shutil
 import tempfile
 import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from interact.core.errors import UsageError
@@ -26,8 +25,11 @@ _READERS = {
 @contextmanager
 def open_package(location: str | os.PathLike[str]) -> Iterator[Package]:
     """Raises ``UsageError`` with the file and the cause. Its programs last until the block ends."""
-    with tempfile.TemporaryDirectory(prefix="interact-", ignore_cleanup_errors=True) as scratch:
+    scratch = tempfile.mkdtemp(prefix="interact-")
+    try:
         yield _read(Path(location), Path(scratch))
+    finally:
+        _remove_tree(scratch)
 
 
 def load_package(location: str | os.PathLike[str]) -> Package:
@@ -36,7 +38,7 @@ def load_package(location: str | os.PathLike[str]) -> Package:
 
     def remove() -> None:
         if os.getpid() == owner:  # not in a forked worker
-            shutil.rmtree(scratch, ignore_errors=True)
+            _remove_tree(scratch)
 
     try:
         package = _read(Path(location), Path(scratch))
@@ -45,6 +47,16 @@ def load_package(location: str | os.PathLike[str]) -> Package:
         raise
     weakref.finalize(package.workspace, remove)
     return package
+
+
+def _remove_tree(top: str) -> None:
+    """Unlike ``shutil.rmtree`` it needs only one descriptor, so it works when they have run out."""
+    for folder, folders, files in os.walk(top, topdown=False):
+        for name in (*folders, *files):
+            with suppress(OSError):  # a folder has gone by now, unless it is a link
+                os.unlink(os.path.join(folder, name))
+        with suppress(OSError):
+            os.rmdir(folder)
 
 
 def _read(path: Path, scratch: Path) -> Package:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from interact.formats.expectations import Expectation
 from interact.formats.workspace import Workspace
+from interact.programs.languages import language_of, load_languages
 from interact.programs.program import Program
 from interact.referee.players import ConventionName
 
@@ -25,6 +26,7 @@ class PackageTest:
     group: str = ""
     judge_args: tuple[str, ...] = ()
     solver_args: tuple[str, ...] = ()
+    files: Path | None = None  # a folder, whose files the submission finds where it runs
     points: float | None = None  # if it has a worth of its own
     skipped: str | None = None
 
@@ -52,6 +54,7 @@ class Submission:
     program: Program
     expectation: Expectation
     skipped: str | None = None
+    folder: Path | None = None  # with its files, if that is not where its program is
 
 
 @dataclass(slots=True, kw_only=True)
@@ -86,6 +89,12 @@ class Package:
     notes: list[str] = field(default_factory=list)
 
     def main_submission(self) -> Submission | None:
-        """The first that should be accepted."""
+        """The first that should be accepted, in a known language if any is."""
+        languages = load_languages()
+
+        def is_foreign(entry: Submission) -> bool:
+            path = Path(entry.program.words[0])
+            return not (path.is_dir() or path.suffix == ".sh" or language_of(path, languages))
+
         accepted = (entry for entry in self.submissions if entry.expectation.label == "AC")
-        return next(accepted, None)
+        return min(accepted, key=is_foreign, default=None)

@@ -18,8 +18,9 @@ from interact.formats.making import in_folder, make_cases, package_rules
 from interact.formats.package import Package, Submission
 from interact.formats.verification import SubmissionResult, Verification
 from interact.programs.build import build
+from interact.programs.folders import list_files
 from interact.programs.languages import MissingTool
-from interact.programs.program import CompileError, Program
+from interact.programs.program import CompileError, Executable, Program
 from interact.referee.pairing import open_pairing
 from interact.referee.players import Case, ProgramPlayer
 from interact.transports.backend import ungrouped
@@ -32,7 +33,7 @@ TRIAL_SECONDS = 30.0  # for the runs from which a time limit is derived
 @dataclass(slots=True)
 class _Entrant:
     submission: Submission
-    program: Program | None = None  # None if it is skipped or does not compile
+    program: Executable | None = None  # None if it is skipped or does not compile
     skipped: str | None = None
     results: dict[str, Result] = field(default_factory=dict)
     firsts: dict[tuple[Verdict, bool], str] = field(default_factory=dict)
@@ -92,13 +93,14 @@ class Verifier:
 
         async def prepare(role: str, program: Program) -> Program:
             try:
-                return await self._build(program, DEFAULT_MEMORY)
+                executable = await self._build(program, DEFAULT_MEMORY)
             except (CompileError, MissingTool) as error:
                 words = package.workspace.restore(str(error))
                 if isinstance(error, MissingTool):
                     raise MissingTool(f"the {role} cannot be run: {words}") from None
                 name = package.workspace.restore(program.words[0])
                 raise HarnessError(f"the {role}, {name}, does not compile:\n{words}") from None
+            return Program(in_folder(executable, package.workspace.scratch).argv)
 
         package.judge = await prepare("interactor", package.judge)
         package.checker = package.checker and await prepare("checker", package.checker)
@@ -115,13 +117,9 @@ class Verifier:
 
         await _each(prepare, [entrant for entrant in self._entrants if not entrant.skipped])
 
-    async def _build(self, program: Program, memory_mb: float) -> Program:
+    async def _build(self, program: Program, memory_mb: float) -> Executable:
         async with self._slots:
-            executable = await build(program, memory_mb=memory_mb)
-        workspace = self._package.workspace
-        if Path.cwd().is_relative_to(workspace.root):  # where a file that it makes would land
-            return Program(in_folder(executable, workspace.scratch).argv)
-        return program
+            return await build(program, memory_mb=memory_mb)
 
     async def _derive_limit(self) -> tuple[float, str]:
         async def play_timed(entrant: _Entrant) -> None:
@@ -181,9 +179,15 @@ class Verifier:
         rules = package_rules(package, limit, self._memory_mb)
         judge = ProgramPlayer("judge", package.judge)
 
-        async def play_with(arguments: tuple[str, ...]) -> None:
-            words = (*program.words, *arguments)
-            solver = ProgramPlayer(entrant.submission.name, replace(program, words=words))
+        alike: dict[tuple[tuple[str, ...], Path | None], list[Case]] = {}
+        for case in cases:
+            test = self._tests[case.name]
+            alike.setdefault((test.solver_args, test.files), []).append(case)
+
+        async def play_with(setting: tuple[tuple[str, ...], Path | None]) -> None:
+            arguments, files = setting
+            argv = in_folder(program, self._working_folder(entrant.submission, files)).argv
+            solver = ProgramPlayer(entrant.submission.name, Program((*argv, *arguments)))
             async with open_pairing(solver, judge, rules) as pairing:
 
                 async def play(case: Case) -> None:
@@ -192,11 +196,21 @@ class Verifier:
                         if not (stop_when_slow and Verdict.TLE in verdicts):
                             self._record(entrant, case, await pairing.play(case))
 
-                await _each(
-                    play, [c for c in cases if self._tests[c.name].solver_args == arguments]
-                )
+                await _each(play, alike[setting])
 
-        await _each(play_with, dict.fromkeys(self._tests[case.name].solver_args for case in cases))
+        await _each(play_with, alike)
+
+    def _working_folder(self, submission: Submission, files: Path | None) -> Path:
+        """It has the submission's files and the test's, and takes any that the submission makes."""
+        path = submission.folder or Path(submission.program.words[0])
+        own = path if path.is_dir() else path.parent
+        if files is None:
+            return own
+        workspace = self._package.workspace
+        both = workspace.new_folder(files)
+        for folder in (own, files):
+            workspace.copy(folder, list_files(folder), both)
+        return both
 
     def _record(self, entrant: _Entrant, case: Case, result: Result) -> None:
         entrant.results[case.name] = result

@@ -85,7 +85,8 @@ class Workspace:
     def new_folder(self, path: Path) -> Path:
         """A new, empty folder that stands for ``path``."""
         self._count += 1
-        folder = Path(f"{self._copies}-{self._count}", path.relative_to(self.root))
+        within = path.relative_to(self.root) if path.is_relative_to(self.root) else ""
+        folder = Path(f"{self._copies}-{self._count}", within)
         folder.mkdir(parents=True)
         return folder
 

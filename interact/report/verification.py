@@ -45,9 +45,13 @@ def show_verification(out: Terminal, verification: Verification) -> None:
         "",
     )
     _show_table(out, verification)
-    for entry in entries:
-        if entry.ok is False:
-            _show_difference(out, entry)
+    # A judge that fails on a test tends to fail there with every submission: once is enough.
+    firsts: dict[object, SubmissionResult] = {}
+    for entry in (entry for entry in entries if entry.ok is False):
+        is_shared = entry.verdict == Verdict.JE
+        firsts.setdefault((entry.message, entry.test) if is_shared else entry.submission, entry)
+    for entry in firsts.values():
+        _show_difference(out, entry)
     out.print()
     show_caveats(out, verification)
     counts = {
@@ -88,9 +92,15 @@ def _show_table(out: Terminal, verification: Verification) -> None:
         return "  ".join(cell.ljust(width) for cell, width in zip(cells, widths, strict=True))
 
     out.print(out.paint(line(list(columns)).rstrip(), "bold"))
-    outcomes = {True: ("ok", "green"), False: ("DIFFERS", "red"), None: ("skipped", "yellow")}
     for entry, cells in zip(entries, zip(*columns.values(), strict=True), strict=True):
-        out.print(f"{line(cells)}  {out.paint(*outcomes[entry.ok])}")
+        out.print(f"{line(cells)}  {out.paint(*_outcome(entry))}")
+
+
+def _outcome(entry: SubmissionResult) -> tuple[str, str]:
+    """A word, and its style."""
+    if entry.ok is None:
+        return "incomplete" if entry.verdict else "skipped", "yellow"
+    return ("ok", "green") if entry.ok else ("DIFFERS", "red")
 
 
 def _marks(entry: SubmissionResult, tests: Sequence[str]) -> str:

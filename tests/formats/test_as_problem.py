@@ -44,3 +44,31 @@ async def test_fuzz(tmp_path):
     )
     with pytest.raises(interact.VerdictError, match="wanted 2"):
         campaign.raise_for_verdict()
+
+
+@pytest.mark.asyncio
+async def test_one_of_its_own_tests_keeps_its_flags(tmp_path):
+    icpc(tmp_path, {"data/secret/2.yaml": "output_validator_args: ['!']"})
+    result = await interact.run(shout, test=tmp_path / "data/secret/2.in", problem=tmp_path)
+    assert result.verdict == "AC"
+
+
+@pytest.mark.asyncio
+async def test_a_program_from_elsewhere_gets_the_included_files(tmp_path):
+    icpc(tmp_path / "p", {"include/python3/main.py": "import mine\nprint(mine.f(input()))"})
+    write_files(tmp_path, {"mine.py": "f = str"})
+    assert (await interact.run(tmp_path / "mine.py", problem=tmp_path / "p")).verdict == "AC"
+
+
+@pytest.mark.asyncio
+async def test_choosing_a_submission(tmp_path):
+    icpc(tmp_path, {"submissions/accepted/exotic.xyz": "?"})
+    assert (await interact.run(problem=tmp_path)).verdict == "AC"
+    with pytest.raises(interact.UsageError, match=r'did you mean "accepted/right\.sh"'):
+        await interact.run("right.sh", problem=tmp_path)
+
+
+@pytest.mark.asyncio
+async def test_replay(tmp_path):
+    result = await interact.run(problem=icpc(tmp_path))
+    assert (await interact.replay(result.transcript, problem=tmp_path)).verdict == "AC"

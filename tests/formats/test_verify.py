@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import pytest
 
@@ -102,6 +104,76 @@ def test_arguments_constants_links_and_included_files(tmp_path):
         "WA",
         "AC",
     ]
+
+
+def test_an_included_driver_starts_even_from_a_folder_of_its_own(tmp_path):
+    files = {
+        "include/python3/unique/main.py": "import runpy\nrunpy.run_path('a.py')['f']()",
+        "submissions/accepted/a.py": "def f(): print(input())",
+        "submissions/wrong_answer/a.py": "def f(): print(0)",
+    }
+    verification = verify(icpc(tmp_path, files))
+    assert [entry.ok for entry in verification.submissions] == [True] * 3
+
+
+def test_a_submission_runs_among_its_own_files_and_the_tests(tmp_path, monkeypatch):
+    files = {
+        "include/default/given.txt": "1",
+        "data/secret/2.files/given.txt": "2",
+        "data/secret/3.files/given.txt": "3",
+        "output_validator/run": VALIDATOR.replace("read answer", "read answer; touch log"),
+        "submissions/accepted/right.sh": "touch litter; cat given.txt; echo",
+    }
+    package = icpc(tmp_path / "p", files)
+    monkeypatch.chdir(tmp_path)
+    assert outcomes(verify(package)) == {"right": ("AC", True)}
+    assert list(tmp_path.iterdir()) == [package]
+
+
+def test_a_missing_flush_is_still_explained(tmp_path):
+    files = {"submissions/accepted/a.py": "import os\nprint(os.read(0, 9))\nos.read(0, 9)"}
+    (entry,) = verify(icpc(tmp_path, files), only="a.py", time_limit=5).submissions
+    assert "flush=True" in str(entry.results[entry.test])
+
+
+def test_misspelt_expectations_are_noted(tmp_path):
+    files = {
+        "submissions/acepted/a.sh": WRONG_ON_2,
+        "submissions/acepted/b.sh": WRONG_ON_2,
+        "submissions/submissions.yaml": "accepted/rigth.sh: {}\naccepted: {secrte: {score: 1}}",
+    }
+    assert verify(icpc(tmp_path, files)).notes == [
+        'submissions.yaml: "accepted/rigth.sh" matches no submission',
+        'submissions.yaml: "secrte" matches no test',
+        'submissions/acepted names no verdict, so any passes; did you mean "accepted"?',
+    ]
+
+
+def test_the_first_drafts_validation_map(tmp_path):
+    files = {"problem.yaml": "validation: {interactive: true, scoring: false}"}
+    (right,) = verify(icpc(tmp_path, files)).submissions
+    assert (right.ok, right.score) == (True, None)
+
+
+def test_a_judges_failure_is_shown_once_and_names_the_packages_file(tmp_path, interact):
+    files = {
+        "output_validator/run": None,
+        "output_validator/v.c": "#include <assert.h>\nint main(void) { assert(0); }",
+        "submissions/accepted/other.sh": RIGHT,
+    }
+    icpc(tmp_path / "p", files)
+    assert interact("verify", "p").stdout.count(" p/output_validator/v.c:2") == 1
+
+
+def test_the_copies_are_removed_with_one_descriptor_to_spare(tmp_path):
+    script = """if True:
+        import os, resource, sys
+        from interact.formats.opening import open_package
+        with open_package(sys.argv[1]) as package:
+            os.close(free := os.dup(1))
+            resource.setrlimit(resource.RLIMIT_NOFILE, (free + 1, free + 1))
+        sys.exit(package.workspace.scratch.exists())"""
+    subprocess.run([sys.executable, "-c", script, icpc(tmp_path)], check=True)
 
 
 def test_a_submissions_name_hides_no_module_from_another(tmp_path):
@@ -229,6 +301,15 @@ def test_a_validator_that_does_not_build(tmp_path):
         ({"problem.yaml": "- a"}, "problem.yaml: expected keys and values, found a list"),
         ({"problem.yaml": "name: x"}, "problem.yaml: not an interactive problem"),
         ({"problem.yaml": MODERN + "limits: {memory: lots}"}, "limits: memory: expected a number"),
+        ({"problem.yaml": MODERN + "limits: {validation_passes: 0.5}"}, "a whole number"),
+        (
+            {
+                "problem.yaml": MODERN.replace("interactive", "[interactive, scoring]"),
+                "data/secret/a/4.in": "4\n",
+                "data/secret/a/test_group.yaml": "max_score: 100\nrequire_pass: secret/b",
+            },
+            'a/test_group.yaml: require_pass: no group "secret/b"',
+        ),
         ({"output_validator/run": None}, "output_validator: missing"),
         ({".timelimit": "-1"}, ".timelimit: seconds: expected a number above 0"),
         ({"submissions/accepted/right.sh": None}, "no submissions"),

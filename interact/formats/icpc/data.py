@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from interact.core.text import quote, suggest
 from interact.formats.package import Group, PackageTest
 from interact.formats.settings import Settings
 from interact.formats.workspace import Workspace
@@ -68,7 +69,7 @@ def _walk(
             test.group = group
             configure(test, [Settings.load(workspace, path.with_suffix(".yaml")), *above], flags)
             if path.with_suffix(".files").is_dir():
-                test.skipped = "its .files cannot be given to the submission"
+                test.files = path.with_suffix(".files")
             yield test
 
 
@@ -87,6 +88,10 @@ def read_groups(
         if name.startswith("secret/") and (has_file or settings[name].values):
             parent = next(above for above in lineage(name)[1:] if above in groups)
             groups[name] = _scored_group(settings[name], parent)
+    for name, group in groups.items():
+        for unknown in set(group.requires) - {"sample", *names}:
+            cause = f"no group {quote(unknown)}; {suggest(unknown, names[1:])}"
+            raise settings.get(name, settings[""]).fault("require_pass", cause)
     for test in tests:
         test.group = next((name for name in lineage(test.group)[:-1] if name in groups), "sample")
     return groups, False

@@ -5,7 +5,7 @@ from pathlib import Path
 from interact.core.text import quote
 from interact.formats.icpc.data import read_groups, read_tests
 from interact.formats.icpc.generators import missing_tests
-from interact.formats.icpc.submissions import read_submissions
+from interact.formats.icpc.submissions import add_submissions
 from interact.formats.package import Package, Timing
 from interact.formats.settings import Settings
 from interact.formats.workspace import Workspace
@@ -19,12 +19,7 @@ def read_icpc(workspace: Workspace) -> Package:
     problem = Settings.load(workspace, root / "problem.yaml")
     version = problem.text("problem_format_version", "legacy")
     is_legacy = version.startswith("legacy")
-    kinds = {
-        word
-        for key in ("type", "validation")
-        for item in problem.words(key)
-        for word in item.lower().split()
-    }
+    kinds = _kinds(problem)
     domjudge = _read_ini(workspace, root / "domjudge-problem.ini")
     if "interactive" not in kinds and "special_run" not in domjudge:
         key = "validation: custom interactive" if is_legacy else "type: interactive"
@@ -32,6 +27,8 @@ def read_icpc(workspace: Workspace) -> Package:
     workspace.constants = _constants(problem.section("constants"))
     limits = problem.section("limits")
     passes = limits.positive("validation_passes") or (2 if "multi-pass" in kinds else 1)
+    if passes % 1:
+        raise limits.wrong("validation_passes", "a whole number")
     package = Package(
         name=_name(problem) or domjudge.text("name") or root.name,
         format=f"ICPC {version}",
@@ -56,8 +53,18 @@ def read_icpc(workspace: Workspace) -> Package:
         package.groups, package.is_graded = read_groups(workspace, package.tests, is_legacy)
         objectives = (problem.section(key).text("objective") for key in ("grading", "scoring"))
         package.minimizes = "min" in objectives
-    package.submissions = read_submissions(workspace, is_legacy, package.is_graded)
+    add_submissions(package, is_legacy)
     return package
+
+
+def _kinds(problem: Settings) -> set[str]:
+    """Such as interactive, scoring and multi-pass."""
+    if isinstance(problem.values.get("validation"), dict):  # as the first drafts had it
+        validation = [key for key, is_on in problem.section("validation").values.items() if is_on]
+    else:
+        validation = list(problem.words("validation"))
+    text = " ".join([*problem.words("type"), *validation]).lower()
+    return set(text.replace(",", " ").replace("multipass", "multi-pass").split())
 
 
 def _name(problem: Settings) -> str:

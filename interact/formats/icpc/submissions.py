@@ -21,12 +21,11 @@ from interact.formats.expectations import (
     matches,
     union,
 )
-from interact.formats.package import Submission
+from interact.formats.icpc.including import with_includes
+from interact.formats.package import Package, Submission
 from interact.formats.settings import Settings
 from interact.formats.workspace import Workspace
 from interact.programs.folders import list_files
-from interact.programs.languages import language_of, load_languages
-from interact.programs.program import Program
 from interact.programs.sources import read_source
 
 _CE = frozenset({Verdict.CE})
@@ -60,10 +59,11 @@ _TAGS = {
 }
 _RULE_KEYS = ("permitted", "required", "score", "message", "use_for_time_limit")
 _ABOUT_KEYS = ("language", "entrypoint", "authors", "model_solution")
-_CODES = {"c++": "cpp", "python": "python3"}  # the format's names for our languages
 
 
-def read_submissions(workspace: Workspace, is_legacy: bool, is_graded: bool) -> list[Submission]:
+def add_submissions(package: Package, is_legacy: bool) -> None:
+    """After its tests and groups, to which the expectations refer."""
+    workspace = package.workspace
     home = workspace.root / "submissions"
     listed = Settings.load(workspace, home / "submissions.yaml")
     defaults = _LEGACY_FOLDERS if is_legacy else _FOLDERS
@@ -83,9 +83,32 @@ def read_submissions(workspace: Workspace, is_legacy: bool, is_graded: bool) -> 
                 rules.append(_rule(section, Rule()))
             rules += _scoped_rules(section)
         about = {key: s.text(key) for s in sections.values() for key in _ABOUT_KEYS[:2] if key in s}
-        expectation = Expectation(tuple(rules), is_graded and folder == "partially_accepted")
-        submissions.append(Submission(name, _program(workspace, path, **about), expectation))
-    return sorted(submissions, key=lambda entry: not entry.name.startswith("accepted/"))
+        is_partial = package.is_graded and folder == "partially_accepted"
+        needs_start = "entrypoint" in about or about.get("language") == "python2"
+        if needs_start or (workspace.root / "include").is_dir():
+            program, copy = with_includes(workspace, path, **about)
+        else:
+            program, copy = workspace.program(path), None
+        expectation = Expectation(tuple(rules), is_partial)
+        submissions.append(Submission(name, program, expectation, folder=copy))
+    package.submissions = sorted(submissions, key=lambda s: not s.name.startswith("accepted/"))
+    package.notes += dict.fromkeys(_unchecked(package, listed))
+
+
+def _unchecked(package: Package, listed: Settings) -> Iterator[str]:
+    """A misspelt name makes an expectation that cannot fail."""
+    for glob in listed.values:
+        if not any(matches(glob, entry.name) for entry in package.submissions):
+            yield f"submissions.yaml: {quote(glob, 200)} matches no submission"
+    for entry in package.submissions:
+        expectation, folder = entry.expectation, entry.name.partition("/")[0]
+        if expectation == Expectation((Rule(),)):
+            yield (
+                f"submissions/{folder} names no verdict, so any passes; {suggest(folder, _FOLDERS)}"
+            )
+        for rule in expectation.rules:
+            if not any(rule.covers(test.name, test.group) for test in package.tests):
+                yield f"submissions.yaml: {quote(rule.scope, 200)} matches no test"
 
 
 def _is_clutter(path: Path) -> bool:
@@ -134,27 +157,3 @@ def _verdicts(section: Settings, key: str) -> Verdicts:
     for name in set(section.words(key)) - set(KINDS):
         raise section.fault(key, f"expected AC, WA, TLE or RTE, found {quote(name)}")
     return union(KINDS[name] for name in section.words(key))
-
-
-def _program(workspace: Workspace, path: Path, language: str = "", entrypoint: str = "") -> Program:
-    """The submission, together with the package's included files if there are any."""
-    include = workspace.root / "include"
-    if not (include.is_dir() or entrypoint or language == "python2"):
-        return workspace.program(path)
-    folder, files = (path, list_files(path)) if path.is_dir() else (path.parent, [path])
-    languages = load_languages()
-    names = (found.name for file in files if (found := language_of(file, languages)))
-    name = next(names, "")
-    copy = workspace.new_folder(path)
-    workspace.copy(folder, files, copy)
-    for extra in (include / (language or _CODES.get(name, name) or "default"), include / "default"):
-        if extra.is_dir():
-            workspace.copy(extra, list_files(extra), copy)
-            break
-    start = copy / (entrypoint or ("" if path.is_dir() else path.name))
-    has_driver = any((copy / main).exists() for main in ("__main__.py", "main.py"))
-    if name != "python" or not start.is_file() or (has_driver and not entrypoint):
-        return Program((str(copy),), (folder,))
-    return Program(
-        (str(start.rename(start.with_suffix(".py2")) if language == "python2" else start),)
-    )
