@@ -5,20 +5,23 @@ import shutil
 import tempfile
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from interact.api.contest import whole_number
+from interact.core.channel import Channel
 from interact.core.errors import HarnessError, UsageError
-from interact.core.problem import Problem
+from interact.core.problem import Problem, Solver
 from interact.core.result import Result
 from interact.core.tokens import encode
 from interact.core.verdict import Verdict
 from interact.formats.export import VERSIONS, Export, Exporter
+from interact.formats.standalone.blocking import SOLVER_SEED
 from interact.referee.pairing import open_pairing
 from interact.referee.players import Case, CoroutinePlayer
 from interact.resolve.generators import GeneratorSpec, find_generator, generate_case, takes_size
-from interact.resolve.players import JudgeSpec, find_judge, find_solver
+from interact.resolve.players import JudgeSpec, find_judge
 from interact.resolve.problems import ProblemSpec, find_problem
 from interact.resolve.rules import make_rules
 
@@ -61,15 +64,24 @@ async def export(
     exporter.add_judge(player.function)
     for solver, name in {solver: name for name, solver in found.solvers.items()}.items():
         results: dict[str, Result] = {}
-        async with open_pairing(find_solver(name, found), player, rules, found) as pairing:
+        bundled = CoroutinePlayer(name, partial(_as_bundled, solver))
+        async with open_pairing(bundled, player, rules, found) as pairing:
             for test, text in tests.items():
                 results[test] = result = await pairing.play(Case(text, name=test))
                 if result.verdict == Verdict.JE:
                     raise HarnessError(f"the judge failed on {test}: {result}")
+                if result.verdict == Verdict.TLE:
+                    break  # the rest are longer, and each would take the whole limit
         exporter.add_solver(name, solver, results)
     exporter.add_settings(format, time_limit, memory_limit)
     _write(target, exporter.files)
     return outcome
+
+
+async def _as_bundled(solver: Solver, ch: Channel) -> None:
+    """With a bundle's random numbers, so that the submission gets the same verdicts."""
+    ch.rng.seed(SOLVER_SEED)
+    await solver(ch)
 
 
 async def _make_tests(

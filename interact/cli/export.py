@@ -53,5 +53,6 @@ def command(problem: str, directory: str, **settings: Any) -> int:
     parts = [plural(len(done.tests), "test"), "two validators", "a testing tool", *done.submissions]
     out.print(escape(f"Wrote {directory} (ICPC {done.format}): {', '.join(parts)}"))
     show_notes(out, [" ".join(note.split()) for note in done.notes])
-    out.print(escape(f"Next: interact verify {shlex.quote(directory)}"))
+    if done.submissions:
+        out.print(escape(f"Next: interact verify {shlex.quote(directory)}"))
     return 0

@@ -167,7 +167,9 @@ class Exporter:
         self.files[path] = linked.text
         if linked.newer:
             place, what, minor = max(linked.newer, key=lambda item: item[2])
-            self._export.notes.append(f"{path} needs Python 3.{minor}, for {what} ({place})")
+            is_moved = path.startswith("output_validator/")  # in the legacy format
+            name = "the output validator" if is_moved else path
+            self._export.notes.append(f"{name} needs Python 3.{minor}, for {what} ({place})")
 
 
 def _text(lines: Sequence[str]) -> str:

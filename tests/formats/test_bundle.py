@@ -152,6 +152,9 @@ def test_common_newer_features_are_ported(bundle):
             "match ch:\n        case 1: pass",
             "a match statement needs Python 3.10.*\n.*--python 3.10",
         ),
+        ("int.from_bytes(b'a')", "from_bytes without byteorder needs Python 3.11"),
+        ("ch[*ch]", r"\* in a subscript without parentheses needs Python 3.11"),
+        ("@ch[0]\n    def f(): pass", "decorator .* needs Python 3.9"),
         ("import math; math.cbrt(8)", "math.cbrt needs Python 3.11"),
         (f"return '{'x' * 70_000}'", "must be under 64 KB"),
     ],
@@ -164,6 +167,57 @@ def test_what_cannot_be_served_is_named(bundle, body, words):
     }
     with pytest.raises(UsageError, match=words):
         bundle(files)
+
+
+def test_unions_of_types_that_are_evaluated(bundle):
+    source = """\
+        from typing import Optional, TypeVar, cast
+        Number = int | float | None
+        T = TypeVar("T", bound=Number)
+        async def solve(ch):
+            Optional[Number], T, {(1, 2): 0}[(*[1], 2)]
+            await ch.send(cast(list[int] | None, 1), [isinstance(x, Number) for x in (None, 2, "")])
+        """
+    assert said(bundle({"sol.py": source})) == "1 True True False\n"
+
+
+def test_a_star_import_of_the_library_and_a_module_named_like_it(bundle):
+    files = {
+        "sol.py": """\
+            from interact import *
+            from interactor import *
+            async def solve(ch):
+                await ch.send(Scanner("7").read_int(), TABLE)
+            """,
+        "interactor.py": """\
+            __all__ = ["TABLE", "fill"]
+            TABLE = []
+            def fill(): TABLE.append(8)
+            fill()
+            """,
+    }
+    assert said(bundle(files)) == "7 8\n"
+
+
+def test_a_star_import_brings_none_of_the_channels_own_names(bundle):
+    source = """\
+        from random import random
+        from interact import *
+        async def solve(ch): await ch.send(random() < 1)
+        """
+    assert said(bundle({"sol.py": source})) == "True\n"
+
+
+def test_an_unused_assignment_stays_if_it_changes_something(bundle):
+    source = """\
+        import heapq, itertools
+        heap, ids = [1, 2], itertools.count()
+        top = heapq.heappop(heap)
+        FIRST = next(ids)
+        SECOND = next(ids)
+        async def solve(ch): await ch.send(heap, SECOND)
+        """
+    assert said(bundle({"sol.py": source})) == "2 1\n"
 
 
 def test_an_optional_import_and_a_newer_python_are_allowed(bundle):

@@ -129,3 +129,33 @@ def test_new_never_overwrites(tmp_path):
     with pytest.raises(UsageError, match="exists"):
         interact.new(tmp_path / "mine")
     assert (tmp_path / "mine.py").read_text() == "work"
+
+
+@pytest.mark.parametrize("extra", ["", "Scanner"])  # either channel that a bundle may have
+def test_a_random_solver_plays_as_it_did_when_exported(tmp_path, extra):
+    source = f"""\
+        from interact import *
+        async def judge(ch, secret): await ch.read_int()
+        async def solve(ch):
+            {extra}
+            await ch.send(ch.rng.randrange(10**9))
+        def generate(rng): return "1"
+        """
+    write_files(tmp_path, {f"dice{extra}.py": source})
+    done = export(tmp_path / f"dice{extra}.py", tmp_path / "p")
+    said = run_bare(done.path / "submissions/accepted/best.py").stdout
+    assert (done.path / "data/sample/1.interaction").read_text() == f">{said}"
+
+
+def test_a_slow_solver_is_timed_out_once(tmp_path, capsys):
+    source = """\
+        async def judge(ch, secret): await ch.read_int()
+        async def solve(ch):
+            print("started")
+            while True: pass
+        def generate(rng): return str(rng.randrange(99))
+        """
+    write_files(tmp_path, {"spinning.py": source})
+    done = export(tmp_path / "spinning.py", tmp_path / "p", cases=3, time_limit=0.1)
+    assert done.submissions == ["time_limit_exceeded/best.py"]
+    assert capsys.readouterr().out == "started\n"

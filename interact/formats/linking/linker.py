@@ -8,7 +8,7 @@ from pathlib import Path
 
 from interact.formats.linking.entries import Entry
 from interact.formats.linking.finder import Finder
-from interact.formats.linking.modules import Module
+from interact.formats.linking.modules import Module, is_ours
 from interact.formats.linking.selection import Selection
 from interact.formats.linking.writing import BACKPORTS_MODULE, ModuleWriter
 
@@ -102,4 +102,4 @@ def link(
 
 
 def _order(name: str) -> tuple[bool, str]:
-    return name.partition(".")[0] != "interact", name
+    return not is_ours(name), name

@@ -54,6 +54,9 @@ class Module:
             for bound in bound_names(statement):
                 self.definitions.setdefault(bound, []).append(statement)
 
+    def binds(self, name: str) -> bool:
+        return name in self.definitions or name in self.imports
+
     def bindings(self, node: ast.AST) -> Iterator[Binding]:
         if isinstance(node, ast.Import):
             for alias in node.names:
@@ -123,6 +126,11 @@ class Module:
         return annotation is not None and (
             self._reads_annotations or bool(_DATACLASS_MARKS.search(ast.unparse(annotation)))
         )
+
+
+def is_ours(module: str) -> bool:
+    """Whether it is this library's. A user's may well be named interactor."""
+    return module.partition(".")[0] == "interact"
 
 
 def chain_of(node: ast.AST) -> Chain:

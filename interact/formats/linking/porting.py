@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from interact.formats.linking.dictionaries import dict_names, is_dict
 from interact.formats.linking.editing import Editor
-from interact.formats.linking.modules import Module
+from interact.formats.linking.modules import Module, chain_of
 
 BACKPORTS = "_backports"
 
@@ -31,6 +31,7 @@ _KEYWORDS = {
     ("dataclasses.dataclass", "match_args"): "dataclass",
 }
 _GENERIC = {"list", "dict", "set", "frozenset", "tuple", "type"}
+_TYPES = _GENERIC | {"int", "float", "complex", "bool", "str", "bytes"}
 
 # What has no stand-in, by the minor version that brought it. "f:k" is f's keyword k.
 _NEWER_NAMES = {
@@ -52,6 +53,8 @@ _NEWER_SYNTAX = {
     "TryStar": (11, "except*"),
     "TypeAlias": (12, "a type statement"),
     "TypeVar": (12, "a type parameter"),
+    "TypeVarTuple": (12, "a type parameter"),
+    "ParamSpec": (12, "a type parameter"),
     "TemplateStr": (14, "a t-string"),
 }
 
@@ -62,6 +65,7 @@ class Porter:
     def __init__(self, module: Module, editor: Editor) -> None:
         self._module, self._editor = module, editor
         self._dicts = dict_names(module.tree)
+        self._replaced: set[ast.AST] = set()
         self.backports: set[str] = set()
         self.newer: list[tuple[str, str, int]] = []
 
@@ -80,7 +84,10 @@ class Porter:
             elif isinstance(node, ast.JoinedStr) and self._is_new_fstring(node):
                 self.note(node, "an f-string with its own quotes or a backslash in braces", 12)
             elif isinstance(node, ast.BinOp | ast.AugAssign) and isinstance(node.op, ast.BitOr):
-                self._port_dict_union(node)
+                self._port_bar(node, local)
+            for decorator in getattr(node, "decorator_list", ()):
+                if not chain_of(decorator.func if isinstance(decorator, ast.Call) else decorator):
+                    self.note(decorator, "a decorator that is not a name or its call", 9)
 
     def note(self, node: ast.AST, what: str, minor: int) -> None:
         self.newer.append((self._module.place(node), what, minor))
@@ -127,6 +134,10 @@ class Porter:
                 self._port_union(call.args[1])
         if isinstance(callee, ast.Attribute) and callee.attr in _METHODS:
             self._port_method(call, callee)
+        elif isinstance(callee, ast.Attribute) and callee.attr in ("from_bytes", "to_bytes"):
+            is_own = f"def {callee.attr}" in self._module.text
+            if len(call.args) < 2 and not is_own and "byteorder" not in ast.unparse(call):
+                self.note(call, f"{callee.attr} without byteorder", 11)
         elif isinstance(callee, ast.Attribute) and callee.attr == "total" and not call.args:
             text = self._module.text
             if "Counter" in text and "def total" not in text:
@@ -148,19 +159,33 @@ class Porter:
         if isinstance(node, ast.BinOp) and self._editor.is_placed(node):
             kinds = ["type(None)" if k == "None" else k for k in ast.unparse(node).split(" | ")]
             self._editor.replace(node, f"({', '.join(kinds)})")
+            self._replaced.update(ast.walk(node))
 
-    def _port_dict_union(self, node: ast.BinOp | ast.AugAssign) -> None:
+    def _is_type(self, node: ast.expr, local: frozenset[str]) -> bool:
+        if isinstance(node, ast.BinOp) and isinstance(node.op, ast.BitOr):
+            return self._is_type(node.left, local) or self._is_type(node.right, local)
+        if isinstance(node, ast.Constant):
+            return node.value is None
+        name = node.value if isinstance(node, ast.Subscript) else node
+        return self._module.origin(name, local) in _TYPES
+
+    def _port_bar(self, node: ast.BinOp | ast.AugAssign, local: frozenset[str]) -> None:
+        """``|`` on types and on dictionaries."""
         left, _, right = ast.iter_child_nodes(node)
         assert isinstance(left, ast.expr) and isinstance(right, ast.expr)
         editor = self._editor
-        if not (is_dict(left, self._dicts) or is_dict(right, self._dicts)):
+        is_type = isinstance(node, ast.BinOp) and self._is_type(node, local)
+        if node in self._replaced or not (
+            is_type or is_dict(left, self._dicts) or is_dict(right, self._dicts)
+        ):
             return
         if isinstance(node, ast.BinOp) and not editor.is_placed(node):
-            self.note(node, "dict | dict within an f-string", 9)
+            self.note(node, "| on types or dictionaries within an f-string", 10)
             return
         bar = editor.data.index(b"|", editor.end(left))
         if isinstance(node, ast.BinOp):
-            editor.splice(editor.start(node), editor.start(node), self.stand_in("union") + "(")
+            function = self.stand_in("either" if is_type else "union")
+            editor.splice(editor.start(node), editor.start(node), f"{function}(")
             editor.splice(bar, bar + 1, ",")
         else:
             editor.splice(bar, bar + 2, f"= {self.stand_in('update')}({ast.unparse(left)},")
@@ -171,6 +196,11 @@ class Porter:
         is_generic = origin in _GENERIC or origin.startswith("collections.")
         if is_generic and self._editor.is_placed(node):
             self._editor.replace(node, ast.unparse(node.value))
+            self._replaced.update(ast.walk(node))
+        elif isinstance(index := node.slice, ast.Tuple) and index.elts:
+            is_bare = self._editor.start(index) == self._editor.start(index.elts[0])
+            if is_bare and any(isinstance(item, ast.Starred) for item in index.elts):
+                self.note(node, "* in a subscript without parentheses", 11)
 
     def _check_with(self, node: ast.With | ast.AsyncWith) -> None:
         editor = self._editor

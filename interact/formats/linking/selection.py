@@ -8,6 +8,7 @@ import ast
 import re
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 
 from interact.core.problem import Problem
 from interact.formats.linking.finder import Finder
@@ -19,9 +20,11 @@ from interact.formats.linking.modules import (
     bound_names,
     chain_of,
     is_never_run,
+    is_ours,
 )
 
 _REFLECTION = {"globals", "eval", "exec"}
+_CHANGES_STATE = re.compile(r"next$|heapq\.heap|random\.[a-z]")
 _REGISTERS_CLASSES = re.compile("__init_subclass__|__subclasses__|metaclass")
 
 
@@ -61,11 +64,13 @@ class Selection:
                 self._follow(module, binding, chain[1:])
             else:  # it is within another statement, which may yet be kept
                 self._seen.discard((module, chain))
-        for binding in module.imports.get("*", ()):
-            if (source := self.finder.find(binding.source)) and (
-                name in source.definitions or name in source.imports or "*" in source.imports
-            ):
-                self._waiting.append((source, chain))
+        stars = [self.finder.find(binding.source) for binding in module.imports.get("*", ())]
+        sources = [star for star in stars if star and (star.binds(name) or "*" in star.imports)]
+        self._waiting += ((source, chain) for source in sources)
+        if not sources and not module.binds(name) and name in sys.modules["interact"].__all__:
+            for binding in module.imports.get("*", ()):
+                if binding.source == "interact":
+                    self._follow(module, replace(binding, target=("interact", name)), ())
 
     def _follow(self, importer: Module, binding: Binding, attributes: Chain) -> None:
         """Need what an imported name, with these attributes, leads to."""
@@ -81,11 +86,7 @@ class Selection:
             return
         self._load(module.name)
         self._waiting.append((module, rest))
-        if (
-            module.name == "interact"
-            and rest
-            and rest[0] not in {*module.definitions, *module.imports}
-        ):
+        if module.name == "interact" and rest and not module.binds(rest[0]):
             self.missing.append(f"{importer.place(binding.statement)}: interact.{rest[0]}")
 
     def _keep(self, module: Module, statement: ast.stmt) -> None:
@@ -122,7 +123,8 @@ class Selection:
 
     def _is_for_effect(self, module: Module, binding: Binding) -> bool:
         if binding.name == "*":
-            self._waiting += ((source, ("__all__",)) for source in self._local(binding.source))
+            if source := self.finder.find(binding.source):
+                self._waiting.append((source, ("__all__",)))
             return True
         name = (
             binding.source
@@ -135,7 +137,7 @@ class Selection:
         return not is_mentioned and any(self._local(name))
 
     def _local(self, name: str) -> Iterator[Module]:
-        if not name.startswith("interact") and (module := self.finder.find(name)):
+        if not is_ours(name) and (module := self.finder.find(name)):
             yield module
 
     def _has_effect(self, module: Module, statement: ast.stmt) -> bool:
@@ -160,7 +162,7 @@ class Selection:
             return not (
                 isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
             )
-        return any(self._is_users(module, call) for call in calls)
+        return any(self._may_change(module, call) for call in calls)
 
     def _may_register(self, module: Module, definition: ast.ClassDef) -> bool:
         parents = [*definition.bases, *(keyword.value for keyword in definition.keywords)]
@@ -168,11 +170,13 @@ class Selection:
         modules = [module, *(home for name in homes if name for home in self._local(name))]
         return bool(parents) and any(_REGISTERS_CLASSES.search(home.text) for home in modules)
 
-    def _is_users(self, module: Module, callee: ast.expr) -> bool:
+    def _may_change(self, module: Module, callee: ast.expr) -> bool:
         while isinstance(callee, ast.Call):
             callee = callee.func
         if not (chain := chain_of(callee)):
             return False
+        if _CHANGES_STATE.match(module.origin(callee)):
+            return True
         stars = module.imports.get("*", [])
         sources = [binding.source for binding in module.imports.get(chain[0], stars)]
         return chain[0] in module.definitions or any(any(self._local(name)) for name in sources)

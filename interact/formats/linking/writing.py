@@ -8,7 +8,14 @@ import sys
 import textwrap
 
 from interact.formats.linking.editing import Editor
-from interact.formats.linking.modules import Binding, Import, Module, in_scope, is_never_run
+from interact.formats.linking.modules import (
+    Binding,
+    Import,
+    Module,
+    in_scope,
+    is_never_run,
+    is_ours,
+)
 from interact.formats.linking.porting import BACKPORTS, NEWER, REPLACED, Porter
 from interact.formats.linking.selection import Selection
 
@@ -75,7 +82,7 @@ class ModuleWriter:
                 parts.append(f"{comments}{editor.text(start, end)}{rest}\n")
             previous = statement.end_lineno or first
         body = "".join(parts).strip("\n")
-        return _TOOL_COMMENT.sub("", body) if self._module.name.startswith("interact") else body
+        return _TOOL_COMMENT.sub("", body) if is_ours(self._module.name) else body
 
     def _rewrite(self, statement: ast.stmt) -> None:
         module = self._module

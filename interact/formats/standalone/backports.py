@@ -62,6 +62,19 @@ def union(left: Any, right: Any) -> Any:
     return left | right if hasattr(left, "__or__") else update(left.copy(), right)
 
 
+class Either(type):
+    """A union of types, which ``isinstance`` and ``typing`` both take."""
+
+    kinds: tuple[type, ...]
+
+    def __instancecheck__(cls, value: object) -> bool:
+        return isinstance(value, cls.kinds)
+
+
+def either(*kinds: Any) -> Any:
+    return Either("Either", (), {"kinds": tuple(type(k) if k is None else k for k in kinds)})
+
+
 def update(left: Any, right: Any) -> Any:
     if hasattr(left, "__or__"):
         left |= right

@@ -15,6 +15,8 @@ from interact.core.splitter import LineSplitter, LineTooLong
 from interact.core.tokens import Line, encode, render
 from interact.referee.playing import side_seed
 
+SOLVER_SEED = "bundle"  # as in channel.py
+
 
 class Link:
     """Carries lines. ``read`` returns what has come, and nothing at the end."""
@@ -74,7 +76,7 @@ def drive(coroutine: Coroutine[Any, Any, object]) -> None:
 
 def run_solver(solve: Callable[[Channel], Coroutine[Any, Any, object]]) -> None:
     link = Link(lambda: os.read(sys.stdin.fileno(), 1 << 16), write_output, close_output)
-    drive(solve(Channel(link, partial(side_seed, "solver", 0, None))))
+    drive(solve(Channel(link, lambda: SOLVER_SEED)))
 
 
 def run_judge(

@@ -8,6 +8,8 @@ from collections.abc import Callable, Coroutine, Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
+__all__ = ["Channel", "EndOfInput", "PresentationError", "Rejection"]
+
 SPACE = " \t\n\r\v\f"
 
 
@@ -25,7 +27,7 @@ class PresentationError(Rejection):
 
 class Channel:
     def __init__(self) -> None:
-        self.rng = random.Random(0)
+        self.rng = random.Random("bundle")
         self._output = open(1, "wb", 0, closefd=False)  # noqa: SIM115
         self._held = b""  # input beyond _text
         self._text = ""  # whole tokens: one line with its end, or what has come of it
