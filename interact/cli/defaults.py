@@ -1,8 +1,10 @@
 """Default options from the settings file: top-level keys for all commands, a table for one."""
 
 import os
+import re
 import shlex
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +18,7 @@ from interact.programs.config import load_config
 # Other programs run `solve` and `judge`, from folders whose settings were not meant for them.
 _EXEMPT = ("solve", "judge", "list", "new", "completion")
 _COMMAND_LINES = ("problem", "solver", "judge", "gen", "checker")
+_WORD = re.compile(r"[\w-]+(?:\.[\w-]+)*")
 
 # An option on the command line also sets aside the defaults that would contradict it.
 _SETS_ASIDE = {
@@ -45,15 +48,33 @@ def apply_defaults(parent: click.Context, command: click.Command, args: list[str
     for key, value, place in _settings(parent, command, table, path):
         values[key] = _checked(parameters[key], key, value, path.parent, place)
     given = command.make_context(command.name, args[:], parent, resilient_parsing=True)
-    for key, parameter in parameters.items():
-        if given.get_parameter_source(parameter.name or "") is not ParameterSource.COMMANDLINE:
-            continue
-        typed = given.params.get(parameter.name or "")
+    typed_keys = [
+        key
+        for key, parameter in parameters.items()
+        if given.get_parameter_source(parameter.name or "") is ParameterSource.COMMANDLINE
+    ]
+    for key in typed_keys:
+        typed = given.params.get(parameters[key].name or "")
         # Repeating a default changes nothing, and a solver need not belong to any one problem.
         if typed != values.get(key, typed if key == "problem" else None):
             for other in _SETS_ASIDE.get(key, ()):
                 values.pop(other, None)
     parent.default_map = {command.name or "": {parameters[k].name: v for k, v in values.items()}}
+    defaults = {key: value for key, value in values.items() if key not in typed_keys}
+    parent.with_resource(_naming_the_file(path, defaults))
+
+
+@contextmanager
+def _naming_the_file(path: Path, defaults: dict[str, object]) -> Iterator[None]:
+    """An error about an option that the user did not type says where it came from."""
+    try:
+        yield
+    except UsageError as error:
+        said = set(_WORD.findall(str(error)))
+        keys = [k for k, v in defaults.items() if said.intersection(_WORD.findall(f"{k} {v}"))]
+        if keys:
+            error.args = (f"{error}\n  {path} sets {', '.join(keys)}",)
+        raise
 
 
 def _by_key(command: click.Command) -> dict[str, click.Parameter]:
@@ -83,6 +104,8 @@ def _settings(
         key = name.replace("_", "-")
         if name == "languages" or (name in names and isinstance(value, dict)):
             continue
+        if isinstance(value, dict) and name in _EXEMPT:
+            raise UsageError(f"{path}: [{name}]: this command takes no defaults")
         if isinstance(value, dict):
             hint = suggest(name, [*names, "languages"])
             raise UsageError(f"{path}: unknown table {quote(name)}; {hint}")
@@ -122,6 +145,8 @@ def _checked(parameter: click.Parameter, key: str, value: object, home: Path, pl
 def _seen_from_here(value: str, key: str, parameter: click.Parameter, home: Path) -> str:
     """Paths are relative to the settings file, which may be in a folder above."""
     way = os.path.relpath(home)
+    if value.startswith("~/"):  # as the shell would have done
+        value = os.path.expanduser(value)
     if way == os.curdir or value == "-":
         return value
     if (parameter.metavar or "").startswith(("FILE", "FOLDER")):

@@ -75,6 +75,7 @@ def test_a_default_gives_way_to_what_contradicts_it(parse, settings, line, name,
         ("timelimit = 2", 'interact.toml: unknown key "timelimit"; did you mean "time-limit"'),
         ("[rnu]", 'unknown table "rnu"; did you mean "run"'),
         ("[run]\nsolvr = 'x'", r'\[run\]: unknown key "solvr"; did you mean "solver"'),
+        ("[solve]", r"\[solve\]: this command takes no defaults"),
         ("time-limit = -1", "time-limit: -1 is not a number above 0"),
         ("seed = 1.5", "seed: '1.5' is not a valid integer"),
         ("via = 'pigeon'", "via: 'pigeon' is not one of"),
@@ -86,6 +87,27 @@ def test_a_default_gives_way_to_what_contradicts_it(parse, settings, line, name,
 def test_a_bad_setting_is_named(parse, settings, message):
     with pytest.raises(UsageError, match=message):
         parse(settings, "run")
+
+
+@pytest.mark.parametrize(
+    ("settings", "line", "key"),
+    [
+        ('problem = "gues.py"\nseed = 1', [], "problem"),
+        ('input = "lost/"', ["majority"], "input"),
+        ('report = "no/page.html"', ["majority"], "report"),
+        ('problem = "majority"', ["majorty"], None),
+    ],
+)
+def test_an_error_about_a_default_names_the_file(interact, tmp_path, settings, line, key):
+    (tmp_path / "interact.toml").write_text(settings)
+    done = interact("run", *line)
+    wanted = [f"  {tmp_path / 'interact.toml'} sets {key}"] if key else []
+    assert (done.returncode, done.stderr.splitlines()[1:]) == (2, wanted)
+
+
+def test_the_home_folder(parse, monkeypatch):
+    monkeypatch.setenv("HOME", "/home/me")
+    assert parse('input = "~/1.in"', "run", folder="below")["inputs"] == ("/home/me/1.in",)
 
 
 def test_a_bare_run_uses_the_settings(interact, guess, tmp_path):
