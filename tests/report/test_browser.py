@@ -136,6 +136,15 @@ def test_a_package_is_a_grid_that_opens_at_the_unexpected_submission(show):
     expect(page.locator(".choice:visible .line")).to_have_count(5)
 
 
+def test_the_grid_shows_the_end_of_a_long_test_name(show):
+    verification = package()
+    verification.tests[0] = "secret/group1/014-random-large-2"
+    name = show(verification).locator("th.test span").first
+    expect(name).to_contain_text("group1")
+    expect(name).to_contain_text("large-2")
+    assert name.evaluate("span => span.scrollHeight <= span.clientHeight")
+
+
 @pytest.mark.parametrize("kind", OUTCOMES)
 def test_hostile_text_stays_text_and_fits_a_narrow_screen(show, kind):
     page = show(OUTCOMES[kind](HOSTILE), title=HOSTILE)
