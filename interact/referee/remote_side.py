@@ -137,7 +137,7 @@ class _Dialogue(Inlet):
     """What a server sends before its record."""
 
     def __init__(self, wire: Inlet, on_record: Callable[[bytes], None]) -> None:
-        super().__init__(wire._reactor, wire.fd, wire._read)
+        super().__init__(wire._reactor, wire.fd, wire.read)
         self._wire = wire
         self._on_record = on_record
         self._held = b""  # may be the first bytes of a record

@@ -8,6 +8,7 @@ from interact.referee.coroutine_side import CoroutineSide
 from interact.referee.side import MARKS, ByteSide, Side
 from interact.transports import handover
 from interact.transports.memory import MemoryTransport
+from interact.transports.pump import Lane, pump
 from interact.transports.reactor import EpollReactor
 from interact.transports.sockets import flows
 from interact.transports.stream import StreamTransport
@@ -86,10 +87,12 @@ def _relay(solver: ByteSide, judge: ByteSide) -> None:
     judge.open()
     solver.open()
     venue = judge.venue
+    lanes = (
+        _forward(solver, judge, lambda: solver.check_output(0, judge.input.pending)),
+        _forward(judge, solver, judge.output.pause),
+    )
     if isinstance(venue.reactor, EpollReactor):
-        venue.reactor.relaying = True
-    _forward(solver, judge, lambda: solver.check_output(0, judge.input.pending))
-    _forward(judge, solver, judge.output.pause)
+        venue.reactor.pump = partial(pump, venue.reactor, lanes, venue.recorder)
     solver.input.on_drained = judge.output.resume
     solver.output.cap(
         solver.limits.output_bytes, lambda: solver.check_output(solver.output.received)
@@ -100,7 +103,7 @@ def _relay(solver: ByteSide, judge: ByteSide) -> None:
     solver.output.resume()
 
 
-def _forward(source: ByteSide, target: ByteSide, on_flood: Callable[[], None]) -> None:
+def _forward(source: ByteSide, target: ByteSide, on_flood: Callable[[], None]) -> Lane:
     recorder, mark = source.venue.recorder, MARKS[source.role]
     outlet, max_unread = target.input, source.limits.unread_bytes
 
@@ -112,3 +115,4 @@ def _forward(source: ByteSide, target: ByteSide, on_flood: Callable[[], None]) -
             on_flood()
 
     source.output.on_data = forward
+    return Lane(source.output, outlet, forward, mark)

@@ -24,23 +24,23 @@ class Inlet:
         self.ended = False
         self.paused = True
         self._reactor = reactor
-        self._read = read
-        self._cap = math.inf
+        self.read = read
+        self.allowance = math.inf  # bytes in all
         self._on_excess: Callback = nothing
 
     def cap(self, size: float, on_excess: Callback) -> None:
         """Pass on no more than ``size`` bytes in all; then call back, and end."""
-        self._cap, self._on_excess = size, on_excess
+        self.allowance, self._on_excess = size, on_excess
 
     def before_first_read(self, callback: Callback) -> None:
-        read = self._read
+        read = self.read
 
         def once(size: int) -> bytes:
-            self._read = read
+            self.read = read
             callback()
             return read(size)
 
-        self._read = once
+        self.read = once
 
     def resume(self) -> None:
         if self.paused and not self.ended:
@@ -60,7 +60,7 @@ class Inlet:
 
     def take(self) -> bytes:
         """Read once."""
-        read = self._read
+        read = self.read
         try:
             data = read(CHUNK)
         except BlockingIOError:
@@ -72,9 +72,9 @@ class Inlet:
             return b""
         self.received += len(data)
         self.last = data
-        if self.received > self._cap:
-            self.on_data(data[: int(self._cap) - self.received])
-            self._read = lambda _: b""
+        if self.received > self.allowance:
+            self.on_data(data[: int(self.allowance) - self.received])
+            self.read = lambda _: b""
             self._on_excess()
             self.end()
             return b""
@@ -108,7 +108,7 @@ class Outlet:
         self.closed = False
         self._reactor = reactor
         self._fd = fd
-        self._write = write
+        self.send = write
         self._queue: deque[bytearray] = deque()
         self._done = False
 
@@ -118,7 +118,7 @@ class Outlet:
         if self.closed:
             return
         if not self.pending:
-            write = self._write
+            write = self.send
             try:
                 sent = write(data)
             except BlockingIOError:
@@ -159,7 +159,7 @@ class Outlet:
         while self._queue:
             piece = self._queue[0]
             try:
-                sent = self._write(piece)  # type: ignore[arg-type]
+                sent = self.send(piece)  # type: ignore[arg-type]
             except BlockingIOError:
                 return
             except OSError:

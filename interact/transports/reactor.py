@@ -12,10 +12,11 @@ from interact.transports.backend import SLICE_S, asyncio_loop, event_type, requi
 from interact.transports.crew import Crew
 
 Callback: TypeAlias = Callable[[], None]
+Events: TypeAlias = list[tuple[int, int]]  # descriptors, with what each is ready for
 
 _LINGER_S = 0.004
-_SPINS = 64  # some tens of microseconds
-_SPIN_REST = 64  # messages without spinning, at first and after each miss
+_SPINS = range(64)  # some tens of microseconds
+_SPIN_REST, _LONGEST_REST = 16, 2048  # messages without spinning, at first and after misses
 _EPOLLIN = getattr(select, "EPOLLIN", 0)
 
 
@@ -55,10 +56,10 @@ class Reactor:
             if watcher := self._watchers.get((key.fd, False)):
                 watcher[1]()
 
-    def linger(self, own: int = -1) -> bool:
+    def linger(self, own: int) -> bool:
         """Run callbacks, perhaps after a short wait, where that is quicker than the event loop.
 
-        True if ``own`` is readable, and left for the caller; or, without one, if a callback ran.
+        True if ``own`` is readable, and left for the caller.
         """
         return False
 
@@ -156,8 +157,8 @@ class EpollReactor(Reactor):
         self._writers: dict[int, Callback] = {}
         self._ready = getattr(self.loop, "_ready", ())
         self._misses = self._skips = 0
-        self._spin_credit = -_SPIN_REST
-        self.relaying = False  # callbacks alone keep the dialogue going
+        self._spin_rest = self._last_rest = _SPIN_REST
+        self.pump: Callable[[], Events] | None = None  # keeps a dialogue going without a task
         if self.loop is not None:
             self.loop.add_reader(self._epoll.fileno(), self._on_ready)
 
@@ -186,27 +187,47 @@ class EpollReactor(Reactor):
             self._epoll.unregister(fd)
 
     def poll(self) -> None:
-        self._dispatch(self._epoll.poll(0, 16))
+        self._dispatch(self.due())
 
-    def linger(self, own: int = -1) -> bool:
-        patient = Reactor.open_count == 1 and not self._ready and not self._skips
-        events = self._epoll.poll(_LINGER_S if patient else 0, 16)
-        if events:
+    def due(self) -> Events:
+        return self._epoll.poll(0, 16)
+
+    def wait(self) -> Events:
+        """What is due, or comes in a moment."""
+        poll = self._epoll.poll
+        if self._spin_rest:
+            self._spin_rest -= 1
+        else:  # being woken takes longer than a quick program does to answer
+            for turn in _SPINS:
+                if events := poll(0, 16):
+                    if turn:
+                        self._last_rest = _SPIN_REST
+                    return events
+            # It is slow, or needs this core.
+            self._spin_rest = self._last_rest = min(2 * self._last_rest, _LONGEST_REST)
+        if events := poll(_LINGER_S, 16):
             self._misses = 0
-            if len(events) == 1 and events[0] == (own, _EPOLLIN):
-                return True
-            if own >= 0:
-                require_headroom()  # this may be deep in a solver's recursion
-            self._dispatch(events)
-            return own < 0
-        if patient:  # the other side is slow, or needs this very loop in order to answer
+        else:  # it is very slow, or needs this very loop in order to answer
             self._misses = min(self._misses + 1, 12)
             self._skips = (1 << self._misses) - 1
-        elif self._skips:
+        return events
+
+    def _may_wait(self) -> bool:
+        if self._skips:
             self._skips -= 1
+            return False
+        return Reactor.open_count == 1 and not self._ready
+
+    def linger(self, own: int) -> bool:
+        events = self.wait() if self._may_wait() else self.due()
+        if len(events) == 1 and events[0] == (own, _EPOLLIN):
+            return True
+        if events:
+            require_headroom()  # this may be deep in a solver's recursion
+            self._dispatch(events)
         return False
 
-    def _dispatch(self, events: list[tuple[int, int]]) -> None:
+    def _dispatch(self, events: Events) -> None:
         # An earlier callback may have dropped a later one, hence the look-ups.
         try:
             for fd, mask in events:
@@ -219,24 +240,12 @@ class EpollReactor(Reactor):
 
     def _on_ready(self) -> None:
         self.poll()
-        if self.relaying:
+        if self.pump is not None:
             self.begin_slice()
             while not self._rung and time.monotonic() < self.slice_end:
-                if not (self._spin() or self.linger()):
+                if not (events := self.pump() if self._may_wait() else self.due()):
                     break
-
-    def _spin(self) -> bool:
-        """Stay awake for the next message: being woken takes longer than it does to come."""
-        if self._spin_credit < 0 or Reactor.open_count > 1:
-            self._spin_credit += 1
-            return False
-        poll = self._epoll.poll
-        for _ in range(_SPINS):
-            if events := poll(0, 16):
                 self._dispatch(events)
-                return True
-        self._spin_credit = -_SPIN_REST  # the programs are slow, or need this core
-        return False
 
     async def _sleep_on_trio(self, seconds: float) -> None:
         with anyio.move_on_after(max(seconds, 0)) as scope:

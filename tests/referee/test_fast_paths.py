@@ -15,15 +15,15 @@ from interact import WrongAnswer, run
 from interact.api.contest import resolve_contest
 from interact.referee.pairing import open_pairing
 from interact.referee.players import Case
-from interact.transports import handover
+from interact.transports import handover, pump
 from tests import guess
 from tests.referee.cases import actor
 
 WHO = contextvars.ContextVar("who")
 
 
-async def outcome(solver, judge, *, fast, test="1", warm=False, transcript=True, via=None):
-    contest = resolve_contest(solver, judge, None, via=via, warm=warm, transcript=transcript)
+async def outcome(solver, judge, *, fast, test="1", warm=False, **options):
+    contest = resolve_contest(solver, judge, None, warm=warm, **options)
     rules = replace(contest.rules, fast=fast)
     async with open_pairing(contest.solver, contest.judge, rules) as pairing:
         return await pairing.play(Case(test))
@@ -282,3 +282,34 @@ async def test_forked_scripts_draw_different_random_numbers(tmp_path):
     contest = resolve_contest(tmp_path / "solver.py", listen, None, warm=True)
     async with open_pairing(contest.solver, contest.judge, contest.rules) as pairing:
         assert len({str((await pairing.play(Case("1"))).transcript) for _ in range(3)}) == 3
+
+
+ECHOED = st.one_of(st.integers(1, 9), st.sampled_from([4094, 4095, 4096, 70_000]))
+
+
+@settings(max_examples=20)
+@given(st.lists(st.tuples(ECHOED, st.booleans()), max_size=30), st.sampled_from([0.1, 2.2, 64]))
+def test_the_pump_agrees_with_the_plain_relay(rounds, output_mb):
+    steps = [f"say_long:{size} {'complain:x' * noisy} hear_long:{size}" for size, noisy in rounds]
+    solver = actor(f"say:a echo_many:300 hear {' '.join(steps)}")
+    judge = actor(f"echo_many:{301 + len(rounds)}")
+
+    async def main():
+        reference = await outcome(solver, judge, fast=False, test=None, output_limit=output_mb)
+        result = await outcome(solver, judge, fast=True, test=None, output_limit=output_mb)
+        assert (result.verdict, result.message) == (reference.verdict, reference.message)
+        assert result.verdict != "AC" or essence(result) == essence(reference)
+
+    asyncio.run(main())
+
+
+@pytest.mark.anyio
+async def test_the_pump_carries_a_lone_dialogue_and_counts_it(monkeypatch):
+    carried, account = [], pump._account
+    monkeypatch.setattr(pump, "_account", lambda *all: carried.append(account(*all)))
+    word = "x" * 4000
+    solver, judge = actor(f"say:{word} echo_many:1000 hear"), actor("echo_many:1001")
+    result = await run(solver, judge, output_limit=4)
+    assert (result.verdict, len(result.transcript.said_by("solver"))) == ("AC", 1001)
+    assert carried
+    assert (await run(solver, judge, output_limit=3.8)).verdict == "OLE"
