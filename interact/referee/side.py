@@ -100,7 +100,11 @@ class Side(ABC):
         self.exceed(Verdict.TLE, what, traceback)
 
     def exceed_line(self) -> None:
-        self.exceed(Verdict.OLE, f"sent a line of more than {self.limits.line_bytes / MB:g} MB")
+        """This is found as the line is read, perhaps after an end that it came before."""
+        message = f"the {self.role} sent a line of more than {self.limits.line_bytes / MB:g} MB"
+        self.ending = None
+        self.end(Ending(Verdict.JE if self.role == "judge" else Verdict.OLE, message))
+        self.stop()
 
     def check_output(self, sent: int, unread: int = 0) -> None:
         """A solver's limits on output. A judge that runs ahead is made to wait instead."""

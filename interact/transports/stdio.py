@@ -14,7 +14,7 @@ import anyio
 from anyio.lowlevel import checkpoint
 
 from interact.core.errors import PresentationError
-from interact.core.limits import MAX_LINE, MB
+from interact.core.limits import MAX_FILE, MAX_LINE, MB
 from interact.core.recorder import Recorder
 from interact.core.splitter import LineSplitter, LineTooLong
 from interact.core.tokens import Line, to_bytes
@@ -61,7 +61,9 @@ class StdioTransport:
         self._sink: int | None = sink
         self._recorder = recorder
         self._peer_mark = peer_mark
-        self._splitter = LineSplitter()
+        # A solver that is a program would be blamed for refusing the judge's line.
+        self._max_line = MAX_FILE if peer_mark == "<" else MAX_LINE
+        self._splitter = LineSplitter(self._max_line)
         self._slice_end = 0.0
         self.parting_s = math.inf  # once closed, this much silence counts as the end of input
 
@@ -97,7 +99,7 @@ class StdioTransport:
         try:
             self.lines.extend(self._splitter.feed(data) if data else self._splitter.finish())
         except LineTooLong:
-            raise PresentationError(f"a line is longer than {MAX_LINE // MB} MB") from None
+            raise PresentationError(f"a line is longer than {self._max_line // MB} MB") from None
         self.ended = not data
 
     async def _read(self) -> bytes:

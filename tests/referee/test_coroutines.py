@@ -349,3 +349,21 @@ async def test_a_problem_gives_the_defaults_and_a_typed_secret():
 async def test_a_wrong_argument_is_named(arguments, complaint):
     with pytest.raises(UsageError, match=complaint):
         await run(**{"solver": guess.solve, "judge": guess.judge, "test": "10 7"} | arguments)
+
+
+@pytest.mark.parametrize(
+    ("via", "sender", "verdict"),
+    [("socket", "solver", "OLE"), ("pipe", "solver", "OLE"), ("socket", "judge", "JE")],
+)
+async def test_a_line_over_the_cap_is_blamed_on_its_sender_after_its_end(via, sender, verdict):
+    async def send(ch, secret=None):
+        await ch.send("x" * (17 << 20))
+
+    async def read(ch, secret=None):
+        await anyio.sleep(0.3)
+        await ch.read_word()
+
+    sides = (send, read) if sender == "solver" else (read, send)
+    result = await run(*sides, "1", via=via)
+    assert result.verdict == verdict
+    assert result.message == f"the {sender} sent a line of more than 16 MB"
