@@ -27,6 +27,7 @@ KNOWN_WORDS: set[str] = set()
 _TOKEN = re.compile(f"[^{WHITESPACE}]+")
 _FLOAT = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
 _FORMATS = [" ".join(["%s"] * count) + "\n" for count in range(16)]  # quicker than a join
+_PIECE = 2048  # tokens to render at a time, so that their strings stay in the cache
 _BYTES_A_NUMBER = 4  # a guess: the size of an unrendered line only paces and caps a sender
 
 
@@ -83,6 +84,8 @@ def render(line: Line) -> str:
     """A line's text."""
     if isinstance(line, str):
         return line
+    if len(line) > _PIECE:
+        return " ".join([render(line[at : at + _PIECE]) for at in range(0, len(line), _PIECE)])
     try:
         return " ".join(map(str, line))
     except ValueError:
