@@ -51,7 +51,7 @@ class SubmissionResult:
         }
 
 
-@dataclass(slots=True, kw_only=True)
+@dataclass(slots=True, kw_only=True, repr=False)
 class Verification:
     """Every submission of a package on every test."""
 
@@ -88,6 +88,9 @@ class Verification:
             if entry.ok is False
         ]
         raise VerdictError(escape("\n".join(parts) or "no submission could be run", keep="\n\t"))
+
+    def __repr__(self) -> str:
+        return f"<Verification {self.name!r} ok={self.ok} submissions={len(self.submissions)}>"
 
     def _repr_html_(self) -> str:
         """For Jupyter. The import is by name because reports are a layer above this one."""

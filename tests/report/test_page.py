@@ -142,3 +142,11 @@ def test_a_package_shows_itself_in_a_notebook():
     fragment = Fragment(package(HOSTILE)._repr_html_())
     assert f"accepted/bad.py{SHOWN}" in fragment.text and "unexpected" in fragment.text
     assert "img" not in fragment.tags
+
+
+def test_a_notebook_gets_a_packages_scores_and_notes_and_a_short_text():
+    verification = package()
+    verification.notes.append("a pattern matches nothing")
+    text = Fragment(verification._repr_html_()).text
+    assert "40" in text and "a pattern matches nothing" in text
+    assert repr(verification) == "<Verification 'guess' ok=False submissions=3>"
