@@ -145,7 +145,8 @@ def test_misspelt_expectations_are_noted(tmp_path):
     assert verify(icpc(tmp_path, files)).notes == [
         'submissions.yaml: "accepted/rigth.sh" matches no submission',
         'submissions.yaml: "secrte" matches no test',
-        'submissions/acepted names no verdict, so any passes; did you mean "accepted"?',
+        "submissions/acepted names no verdict, so untagged submissions all pass; "
+        'did you mean "accepted"?',
     ]
 
 
@@ -202,10 +203,12 @@ def test_tags_and_submissions_yaml(tmp_path):
         "submissions/wrong_answer/relaxed.sh": CRASH_ON_3,
         "submissions/mixed/tagged.sh": "# @EXPECTED_RESULTS@: WRONG-ANSWER, RUN-ERROR\n"
         + CRASH_ON_3,
+        "submissions/mixed/synonym.sh": "# @EXPECTED_SCORE@: CORRECT\n" + WRONG_ON_2,
+        "submissions/accepted/right.sh": "# @EXPECTED_SCORE@: 60\n" + RIGHT,
         "submissions/mixed/mistagged.sh": "# @EXPECTED_RESULTS@: TIMELIMIT\n" + WRONG_ON_2,
     }
     failed = {name for name, (_, ok) in outcomes(verify(icpc(tmp_path, files))).items() if not ok}
-    assert failed == {"strict", "mistagged"}
+    assert failed == {"strict", "mistagged", "synonym"}
 
 
 def test_several_passes(tmp_path):

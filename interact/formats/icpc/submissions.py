@@ -47,7 +47,8 @@ _LEGACY_FOLDERS = _FOLDERS | {
     "time_limit_exceeded": Rule(AC | WA | TLE, TLE),
     "run_time_error": Rule(ANY, RTE),
 }
-_TAG = re.compile(rb"@EXPECTED_RESULTS@:[ \t]*([\w, \t-]*)", re.IGNORECASE)
+# DOMjudge also takes verdicts after @EXPECTED_SCORE@. A number there is not checked.
+_TAG = re.compile(rb"(?i)@EXPECTED_(?:RESULTS@:|SCORE@:(?=[ \t]*[a-z]))[ \t]*([\w, \t-]*)")
 _TAGS = {
     **dict.fromkeys(("correct", "accepted"), AC),
     **dict.fromkeys(("wrong_answer", "no_output", "presentation_error"), WA),
@@ -103,9 +104,8 @@ def _unchecked(package: Package, listed: Settings) -> Iterator[str]:
     for entry in package.submissions:
         expectation, folder = entry.expectation, entry.name.partition("/")[0]
         if expectation == Expectation((Rule(),)):
-            yield (
-                f"submissions/{folder} names no verdict, so any passes; {suggest(folder, _FOLDERS)}"
-            )
+            hint = suggest(folder, _FOLDERS)
+            yield f"submissions/{folder} names no verdict, so untagged submissions all pass; {hint}"
         for rule in expectation.rules:
             if not any(rule.covers(test.name, test.group) for test in package.tests):
                 yield f"submissions.yaml: {quote(rule.scope, 200)} matches no test"
