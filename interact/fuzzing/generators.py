@@ -58,9 +58,11 @@ class FunctionGenerator:
         # "Try 100 times for a new value" fails on a run of extremes, through no fault of its own.
         return self.case(seed, index, plain=True)
 
-    def replay(self, values: Sequence[int | None], filler: Draws | None = None) -> Sample | None:
-        """The test that edited draws make, or None if they make none."""
-        rng = Replay(values, 2 * len(values) + _SPARE_DRAWS, filler)
+    def replay(
+        self, values: Sequence[int | None], filler: Draws | None = None, most: int | None = None
+    ) -> Sample | None:
+        """The test that edited draws make, or None if they make none within ``most`` draws."""
+        rng = Replay(values, 2 * len(values) + _SPARE_DRAWS if most is None else most, filler)
         try:
             return Sample(self.make(rng), rng.values, rng.spans)
         except (Exception, SystemExit, Overrun):

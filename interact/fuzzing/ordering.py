@@ -30,6 +30,10 @@ def weigh(test: str) -> Weight:
     )
 
 
+def integers_in(test: str) -> list[int]:
+    return [int(match[0][:100]) for match in _INTEGER.finditer(test)]
+
+
 def rank(sample: Sample) -> Rank:
     """The lighter test; then the fewer draws; then the draws that are simpler sooner.
 

@@ -1,13 +1,16 @@
 """The ways to edit a failing test's draws, and the order in which they are tried."""
 
 from collections.abc import Awaitable, Callable, Iterator, Sequence
-from itertools import groupby, pairwise
+from itertools import chain, combinations, pairwise
 
+from interact.fuzzing.cuts import cuts, renumberings
 from interact.fuzzing.draws import FRACTION, simplest
 from interact.fuzzing.generators import Sample
+from interact.fuzzing.ordering import integers_in
 from interact.fuzzing.shrinker import Shrinker
 
 _MOST_SIZES = 24  # draws that are tested for being a size
+_LEADING = 4  # draws that may come before a retry loop
 _NEARBY = 6  # how far apart two draws may be and still be edited as a pair
 
 
@@ -17,11 +20,12 @@ async def shrink(s: Shrinker) -> None:
     await redraw_smaller(s, tries=_effort(s, 4))
     while True:
         before = s.best
+        await drop_retries(s)
         await shorten_lists(s)
         await delete_blocks(s)
         await simplify_blocks(s)
         await lower_each(s)
-        for costly_pass in lower_together, sort_pairs, move_amounts:
+        for costly_pass in lower_together, drop_names, shorten_together, sort_pairs, move_amounts:
             if s.best is before:
                 await costly_pass(s)
         if s.best is before:
@@ -61,48 +65,63 @@ async def shorten_lists(s: Shrinker) -> None:
 
 
 async def _shorten(s: Shrinker, place: int, step: int) -> bool:
-    values = s.edited({place: s.best.values[place] - step})
-    shorter = s.preview(values)
-    if shorter is None or await s.consider(shorter):
-        return shorter is not None
-    lost = len(values) - len(shorter.values)
-    if lost <= 0:
-        return False
-    for start in _spread(range(place + 1, len(values) - lost + 1), lost, _effort(s, 24)):
-        if await s.attempt(values[:start] + values[start + lost :]):
-            return True
-    for cut in _parallel_cuts(values, s.best, shorter, _effort(s, 24)):
-        if await s.attempt(cut):
-            return True
-    return False
+    shorter = s.preview(s.edited({place: s.best.values[place] - step}))
+    return await s.consider(shorter) or await s.attempt_any(
+        cuts(s.best, shorter, place, step, _effort(s, 24))
+    )
 
 
-def _parallel_cuts(
-    values: list[int], longer: Sample, shorter: Sample, most: int
-) -> Iterator[list[int]]:
-    """The same items cut from each of several lists that share a length."""
-    old, new = ([len(list(run)) for _, run in groupby(x.spans)] for x in (longer, shorter))
-    losses = [(after, before - after) for before, after in zip(old, new, strict=False)]
-    lists = [(kept, lost) for kept, lost in losses if lost > 0]
-    if len(old) != len(new) or len(lists) < 2:
+async def shorten_together(s: Shrinker) -> None:
+    """Cut as many items from two lists, as when one case leaves something behind for the next."""
+    start = s.best
+    for first, second in combinations(_sizes(s), 2):
+        if start.spans[first] == start.spans[second]:
+            step = min(_target(s, first)[1], _target(s, second)[1])
+            while step > 0:
+                for values in _few_cuts(s, start, second, step):
+                    half = s.preview(values)
+                    if half and await s.attempt_any(_few_cuts(s, half, first, step)):
+                        return
+                step = step - 1 if step <= 4 else step // 2
+
+
+def _few_cuts(s: Shrinker, sample: Sample, place: int, step: int) -> Iterator[list[int]]:
+    lowered = [value - step * (i == place) for i, value in enumerate(sample.values)]
+    if shorter := s.preview(lowered):
+        yield from cuts(sample, shorter, place, step, 4)
+
+
+async def drop_names(s: Shrinker) -> None:
+    """Take out a vertex or a position that other draws refer to by its number."""
+    for place in _sizes(s):
+        while _target(s, place)[1] > 0:
+            if not await s.attempt_any(renumberings(s.best, place, _effort(s, 24))):
+                break
+
+
+async def drop_retries(s: Shrinker) -> None:
+    """Forget what the generator drew and threw away, which every other edit would disturb."""
+    values = s.best.values
+    if len(values) <= s.items:
         return
-    for offset in _spread(range(lists[0][0] + 1), lists[0][1], most):
-        cut, start = [], 0
-        for kept, lost in losses:
-            run = values[start : start + kept + lost]
-            cut += run[:offset] + run[offset + max(lost, 0) :]
-            start += kept + lost
-        yield cut
+    # A test's numbers are often the very draws that were kept. Or else the last draws are.
+    tails = range(1, min(len(values) // 2, 2 * s.items, 200) + 1)
+    guesses = (values[:head] + values[-tail:] for tail in tails for head in range(_LEADING))
+    for guess in chain([integers_in(s.best.test)], guesses):
+        sample = s.preview(guess, most=len(guess))
+        if sample and sample.test == s.best.test and await s.consider(sample):
+            return
 
 
 async def delete_blocks(s: Shrinker) -> None:
     """Drop draws that no length counts: a loop ended by a coin, or a value that was drawn again."""
     for width in _widths(len(s.best.values)):
-        start = 0
+        start, tried = 0, None
         while start + width <= len(values := s.best.values):
-            sample = s.preview(values[:start] + values[start + width :])
-            if not (sample and len(sample.values) < len(values) and await s.consider(sample)):
+            rest = values[:start] + values[start + width :]
+            if rest == tried or not await s.consider(s.preview(rest, most=len(values) - 1)):
                 start += 1 if len(values) < 100 else width
+                tried = rest
 
 
 async def simplify_blocks(s: Shrinker) -> None:
@@ -241,10 +260,3 @@ def _widths(count: int) -> list[int]:
 def _effort(s: Shrinker, most: int) -> int:
     """How many blind tries to make: fewer on a large test, whose matches are slow."""
     return max(1, most * 16 // max(s.items, 16))
-
-
-def _spread(places: range, width: int, most: int) -> range:
-    """All of a few places; of many, evenly spaced ones."""
-    if len(places) <= most and width <= 4:
-        return places
-    return places[:: width * -(-len(places) // (width * most)) or 1]

@@ -1,7 +1,7 @@
 """The state of shrinking: the smallest failing sample so far, and the budget that is left."""
 
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from itertools import count
 
 import anyio.lowlevel
@@ -14,6 +14,7 @@ from interact.fuzzing.ordering import rank, weigh
 # Work is counted, not timed, so that every machine ends on the same test. The clock is a backstop.
 _MATCH_WORK = 150_000  # a match costs 20, and 1 for each of its test's first 200 items
 _REPLAY_WORK = 4_000_000  # a run of the generator costs 20, and 1 for each draw
+_PADDING = 32  # draws beyond the best's; more of the simplest would only feed a retry loop
 
 
 class OutOfBudget(Exception):
@@ -55,19 +56,30 @@ class Shrinker:
                 values[place] = value
         return values
 
-    def preview(self, values: Sequence[int | None], filler: Draws | None = None) -> Sample | None:
-        """What the draws make, without a match."""
+    def preview(
+        self, values: Sequence[int | None], filler: Draws | None = None, most: int | None = None
+    ) -> Sample | None:
+        """What the draws make, without a match. It may take ``most`` draws."""
         if time.monotonic() > self._deadline:
             raise OutOfBudget("time")
         if self._replay_work > _REPLAY_WORK:
             raise OutOfBudget("tries")
-        sample = self._generator.replay(values, filler)
+        if most is None and filler is None:
+            most = len(self.best.values) + _PADDING
+        sample = self._generator.replay(values, filler, most)
         self._replay_work += 20 + len(values if sample is None else sample.values)
         return sample
 
     async def attempt(self, values: Sequence[int | None], filler: Draws | None = None) -> bool:
         """Whether these draws became the best."""
         return await self.consider(self.preview(values, filler))
+
+    async def attempt_any(self, edits: Iterable[Sequence[int]]) -> bool:
+        """Stop at the first that becomes the best."""
+        for values in edits:
+            if await self.attempt(values):
+                return True
+        return False
 
     async def consider(self, sample: Sample | None) -> bool:
         if time.monotonic() > self._yield_at:  # most edits need no match, and so never wait

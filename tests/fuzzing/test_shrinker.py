@@ -1,5 +1,7 @@
 """The exact smallest test, for generators as people write them."""
 
+from itertools import chain, combinations, pairwise
+
 import pytest
 
 from interact.fuzzing.generators import FunctionGenerator, Sample
@@ -87,6 +89,61 @@ def scaled(rng):
     return line(int(rng.random() * 1000), round(rng.uniform(5, 50)), round(rng.gauss(7, 100)))
 
 
+def connected_graph(rng):
+    n = rng.randint(2, 12)
+    m = rng.randint(n - 1, 2 * n)
+    while True:
+        edges, reached = [rng.sample(range(1, n + 1), 2) for _ in range(m)], {1}
+        for _ in range(n):
+            reached.update(*(edge for edge in edges if reached.intersection(edge)))
+        if len(reached) == n:
+            return line(n, m, *chain(*edges))
+
+
+def coin_for_each_edge(rng):
+    n = rng.randint(2, 20)
+    edges = [edge for edge in combinations(range(1, n + 1), 2) if rng.random() < 0.2]
+    return line(n, len(edges), *chain(*edges))
+
+
+def grid(rng):
+    height, width = rng.randint(1, 15), rng.randint(1, 15)
+    return line(height, width, *(rng.randint(0, 9) for _ in range(height * width)))
+
+
+def array_and_positions(rng):
+    n = rng.randint(1, 50)
+    return line(n, *(rng.randint(0, 99) for _ in range(n)), rng.randint(1, n), rng.randint(1, n))
+
+
+def long_cases(rng):
+    cases = [
+        [rng.randint(0, 99) for _ in range(rng.randint(1, 40))] for _ in range(rng.randint(1, 20))
+    ]
+    return line(len(cases), *(line(len(case), *case) for case in cases))
+
+
+def has_a_bare_pentagon(a):
+    """A closed walk of five edges, and none of three."""
+    edges = {*zip(a[2::2], a[3::2], strict=True), *zip(a[3::2], a[2::2], strict=True)}
+    walks = [edges]
+    for _ in range(4):
+        walks.append({(u, w) for u, v in walks[-1] for x, w in edges if v == x})
+    return [any(u == v for u, v in walks[i]) for i in (2, 4)] == [False, True]
+
+
+def has_a_column_123(a):
+    return any(a[i :: a[1]][:3] == [1, 2, 3] for i in range(2, len(a)))
+
+
+def leaves_99_behind(a):
+    cases, place = [], 1
+    while place < len(a):
+        cases.append(a[place + 1 : place + 1 + a[place]])
+        place += 1 + a[place]
+    return any(old[len(new) :][:1] == [99] and new[0] > 90 for old, new in pairwise(cases))
+
+
 def depth(parents):
     depths = [0, 0]
     for parent in parents:
@@ -120,6 +177,13 @@ CASES = {
     "a cheap family": (families, lambda a: len(a) > 30 or 7 in a, "7"),
     "weights": (odd_size, lambda a: sum(a) >= 4, "0 2 2"),
     "real numbers": (scaled, lambda a: a[0] >= 123, "123 5 7"),
+    "a grid": (grid, has_a_column_123, "3 1 1 2 3"),
+    "positions": (
+        array_and_positions,
+        lambda a: a[-2] < a[-1] and a[a[-2]] == a[a[-1]] > 50,
+        "2 51 51 1 2",
+    ),
+    "a stale array": (long_cases, leaves_99_behind, "2 2 0 99 1 91"),
 }
 
 
@@ -151,6 +215,15 @@ async def test_ends_on_the_smallest_test(name):
         shrinker = shrinker_for(generate, predicate, seed)
         await shrink(shrinker)
         assert shrinker.best.test == smallest, f"seed {seed}"
+
+
+@pytest.mark.asyncio
+@pytest.mark.parametrize("generate", [connected_graph, coin_for_each_edge])
+@pytest.mark.parametrize("seed", range(2))
+async def test_a_graph_ends_on_the_fewest_vertices_and_edges(generate, seed):
+    shrinker = shrinker_for(generate, has_a_bare_pentagon, seed)
+    await shrink(shrinker)
+    assert shrinker.best.test.startswith("5 5 ")
 
 
 @pytest.mark.asyncio
