@@ -12,7 +12,7 @@ Values: TypeAlias = list[int | None]  # None is drawn anew
 def mutate(rng: Random, parent: Sample, other: Sample) -> Values:
     """The parent's draws after one edit, or less often after several."""
     values: Values = list(parent.values)
-    while values:
+    while 0 < len(values) == len(parent.values):  # a longer tail has no spans to edit by
         place = rng.randrange(len(values))
         if rng.random() < 0.05:
             values[place:] = other.values[place:] + values[max(place, len(other.values)) :]

@@ -1,9 +1,13 @@
 """The search for a solver's worst test."""
 
+from random import Random
+
 import pytest
 
 from examples import sorting
 from interact import fuzz
+from interact.fuzzing.generators import Sample
+from interact.fuzzing.mutations import mutate
 from tests.fuzzing import guess
 
 pytestmark = pytest.mark.asyncio
@@ -37,6 +41,12 @@ async def test_a_failure_met_on_the_way_is_shrunk():
 
     campaign = await fuzz(solver, judge, guess.generate, minimize="score", seed=1, jobs=1)
     assert campaign.failures[0].input == "777 777"
+
+
+async def test_tests_of_different_lengths_can_be_crossed():
+    short, long = (Sample("", [1] * count, [(0, 9)] * count) for count in (2, 30))
+    children = [mutate(Random(seed), short, long) for seed in range(1000)]
+    assert {len(child) for child in children} == {2, 30}
 
 
 async def test_a_goal_that_nothing_measures_is_noted():
