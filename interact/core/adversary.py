@@ -9,10 +9,16 @@ from typing import Any
 from interact.core.errors import BadTest, EndOfInput, Rejection, UsageError
 from interact.core.judge_channel import JudgeChannel
 from interact.core.problem import Judge, Problem, secret_of, text_of
+from interact.core.scopes import holds_a_scope
 from interact.core.tokens import Line
 from interact.core.understudy import State, Understudy
 
 MAX_TESTS = 200_000  # each is a suspended judge of about 2 KB in every match
+
+_ONE_TASK = (
+    "adaptive() runs the judge for all its tests in one task, so the judge cannot read inside "
+    "a timeout or a task group, or from another task"
+)
 
 
 def adaptive(
@@ -27,7 +33,7 @@ def adaptive(
     it does. With ``problem``, the tests may be secrets, and ``judge`` gets them parsed.
 
     ``judge`` must be deterministic, apart from ``ch.rng``. Its runs share one task, so it may
-    sleep, but not hold a timeout or a task group across a read.
+    sleep, but not hold a timeout or a task group across a read: that is JE.
     """
     if not callable(judge):
         raise UsageError(f"judge must be a coroutine function, not {judge!r}")
@@ -79,7 +85,7 @@ def _seed_for(ch: JudgeChannel, test: str) -> Callable[[], str]:
 
 async def _opening(understudy: Understudy) -> tuple[str, ...]:
     try:
-        await understudy.advance()
+        await _advance([understudy])
         if understudy.error is not None:
             raise understudy.error
         return understudy.reply
@@ -89,8 +95,7 @@ async def _opening(understudy: Understudy) -> tuple[str, ...]:
 
 async def _play(ch: JudgeChannel, cast: list[Understudy], opening: tuple[str, ...] | None) -> None:
     while True:
-        for understudy in cast:
-            await understudy.advance()
+        await _advance(cast)
         if opening is not None:
             _keep(cast, [each for each in cast if each.reply == opening or each.error] or cast[:])
             opening = None
@@ -112,6 +117,21 @@ async def _play(ch: JudgeChannel, cast: list[Understudy], opening: tuple[str, ..
             heard = await _listen(ch)
         for understudy in cast:
             understudy.hear(heard)
+
+
+async def _advance(cast: list[Understudy]) -> None:
+    """The first goes alone, since two runs that each held a scope would corrupt the task's."""
+    first = cast[0]
+    await first.advance()
+    if holds_a_scope(first._run):
+        while first.state in (State.READING, State.BETWEEN_PASSES):
+            first.hear(None)  # so that it unwinds
+            await first.advance()
+        raise TypeError(_ONE_TASK)
+    if first.error is not None and repr(State.READING) in repr(first.error):
+        raise TypeError(_ONE_TASK)  # the loop was handed a pause that was meant for us
+    for understudy in cast[1:]:
+        await understudy.advance()
 
 
 def _hardest(cast: list[Understudy]) -> list[Understudy]:

@@ -1,6 +1,7 @@
 """``adaptive``, which makes any fixed judge adaptive."""
 
 import asyncio
+import contextlib
 from itertools import count
 
 import anyio
@@ -167,6 +168,48 @@ async def test_when_both_wait_every_run_of_the_judge_is_ended():
     result = await run(wait, adaptive(judge, ["a", "b"]), "a")
     assert (result.verdict, result.witness, running) == ("ILE", "a", set())
     assert "an integer in 1..9" in result.message
+
+
+async def within_a_timeout(ch, secret):
+    with anyio.fail_after(100):
+        await guess_judge(ch, secret)
+
+
+async def within_a_scope(ch, secret):
+    with anyio.move_on_after(100):
+        await guess_judge(ch, secret)
+
+
+async def within_a_task_group(ch, secret):
+    async with anyio.create_task_group():
+        await guess_judge(ch, secret)
+
+
+async def from_another_task(ch, secret):
+    async with anyio.create_task_group() as tasks:
+        tasks.start_soon(guess_judge, ch, secret)
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize("test", ["8 1", ""])
+@pytest.mark.parametrize(
+    "judge", [within_a_timeout, within_a_scope, within_a_task_group, from_another_task]
+)
+async def test_a_judge_that_needs_a_task_of_its_own_is_told_so(judge, test):
+    result = await run(bisect, adaptive(judge, numbers(8)), test)
+    assert result.verdict == "JE"
+    assert "cannot read inside a timeout or a task group" in result.message
+
+
+@pytest.mark.anyio
+async def test_a_scope_that_ends_before_the_read_is_no_trouble():
+    async def judge(ch, secret):
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(anyio.sleep, 0)
+        with contextlib.nullcontext():
+            await guess_judge(ch, secret)
+
+    assert (await run(bisect, adaptive(judge, numbers(8)), "8 1")).verdict == "AC"
 
 
 @pytest.mark.asyncio
