@@ -39,6 +39,15 @@ async def test_found_and_shrunk(problem, bug, verdict, size):
 
 
 @pytest.mark.asyncio
+async def test_one_query_too_many_at_the_largest_array():
+    """No other size fails, and to confirm that by shrinking takes hundreds of slow matches."""
+    solver = partial(find_array.solve, bug="one query too many at the largest n")
+    campaign = await fuzz(solver, problem="find-array", seed=1, jobs=1, shrink_time=0)
+    (failure,) = campaign.failures
+    assert (failure.verdict, failure.input.split()[0]) == ("QLE", "250")
+
+
+@pytest.mark.asyncio
 @pytest.mark.parametrize("problem", SOLVERS)
 async def test_without_its_bug_the_solver_passes(problem):
     campaign = await fuzz(SOLVERS[problem], problem=problem, seed=1, size=9, cases=100, jobs=1)

@@ -40,6 +40,9 @@ async def solve(ch, bug=None):
     distances = [0] * n
     for distance, number in numbers.items():
         distances[others[number - 1]] = distance
+    if bug == "one query too many at the largest n":
+        for position in range(0, n, 83):  # spot checks, of which there is room for three
+            await value(position)
     origin = await value(pivot)
     direction = 1 if await value((pivot + 1) % n) > origin else -1
     if bug == "a mirrored array" and origin > width:
