@@ -3,6 +3,7 @@
 import sys
 from typing import Any
 
+import anyio
 import click
 
 from interact.api.fuzzing import DEFAULT_SHRINK_TIME, MAXIMIZABLE, MINIMIZABLE, fuzz
@@ -111,18 +112,27 @@ def command(
             latest.append(campaign)
         progress.update(campaign)
 
-    async def work() -> None:
-        await fuzz(
-            solvers or None,
-            judges or None,
-            isolate=True,
-            save=None if no_save else save,
-            transcript=not no_transcript,
-            on_progress=on_progress,
-            **arguments,
-        )
+    async def work() -> Campaign:
+        try:
+            return await fuzz(
+                solvers or None,
+                judges or None,
+                isolate=True,
+                save=None if no_save else save,
+                transcript=not no_transcript,
+                on_progress=on_progress,
+                **arguments,
+            )
+        except (HarnessError, KeyboardInterrupt, anyio.get_cancelled_exc_class()) as stop:
+            # Here, and not after the loop, where a second Ctrl-C would cut it short.
+            if latest and (latest[0].cases or not isinstance(stop, HarnessError)):
+                show(latest[0])
+            raise
+        finally:
+            progress.clear()
 
     def show(campaign: Campaign) -> None:
+        progress.clear()
         if as_json:
             for pair in campaign.pairs:
                 print_json(out, pair.to_json() | {"notes": campaign.notes})
@@ -131,17 +141,9 @@ def command(
             show_campaign(out, campaign)
         _write_outputs(campaign, transcript, report)
 
-    try:
-        try:
-            run_async(work, backend)
-        finally:
-            progress.clear()
-    except (KeyboardInterrupt, HarnessError) as stop:
-        if latest and (latest[0].cases or isinstance(stop, KeyboardInterrupt)):
-            show(latest[0])
-        raise
-    show(latest[0])
-    return latest[0].exit_status
+    campaign = run_async(work, backend)
+    show(campaign)
+    return campaign.exit_status
 
 
 def _check_transcript(transcript: str | None, no_transcript: bool) -> None:

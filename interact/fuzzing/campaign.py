@@ -28,6 +28,10 @@ from interact.resolve.generators import GeneratorProgram
 from interact.transports.backend import ungrouped
 
 _PROGRESS_S = 0.1
+_ERRATIC = (
+    "the generator depends on more than its rng, so a seed may not repeat its tests; "
+    "draw from rng alone, and sort any set of strings"
+)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -108,6 +112,7 @@ class _Run:
                 await self._try_saved(staff, local, pair)
             campaign.activity = "playing"
             await self._explore(staff, pairs)
+            self.save()  # shrinking is long, and may not be left to end in good order
             for pair in pairs:
                 await self._examine_all(staff, local, pair)
             for result in campaign.pairs:
@@ -194,6 +199,8 @@ class _Run:
                     await self._reduce(examiner, local, failure)
             finally:
                 self._samples[id(failure)] = examiner.sample
+                if examiner.is_erratic:
+                    self._campaign.note(_ERRATIC)
         distinct: dict[object, Failure] = {}
         for failure in failures:
             twin = distinct.setdefault((failure.verdict, failure.input, failure.message), failure)
@@ -214,12 +221,11 @@ class _Run:
             )
 
     def _sample_of(self, failure: Failure) -> Sample | None:
-        if id(failure) in self._samples or self._drawer is None or failure.case is None:
-            return self._samples.get(id(failure))
-        with suppress(HarnessError):  # one that depends on more than its rng
-            test, rng = self._drawer.case(self._plan.seed, failure.case)
-            return Sample(test, rng.values, rng.spans)
-        return None
+        if id(failure) not in self._samples and self._drawer and failure.case is not None:
+            with suppress(HarnessError):  # one that depends on more than its rng
+                test, rng = self._drawer.case(self._plan.seed, failure.case)
+                self._samples[id(failure)] = Sample(test, rng.values, rng.spans)
+        return self._samples.get(id(failure))
 
     def save(self) -> None:
         seed, size = self._plan.seed, self._conduct.size
@@ -231,5 +237,6 @@ class _Run:
                         store.save(failure, seed, size, sample and sample.values)
                 if pair.worst is not None:
                     store.save(pair.worst, seed, size, None)
+                store.keep_only([*pair.failures, *filter(None, [pair.worst])])
             except HarnessError as error:
                 self._campaign.note(f"nothing was saved: {error}")

@@ -47,6 +47,7 @@ class Examiner:
         seconds: float,
     ) -> None:
         self.sample = sample  # what makes the failure's test, while it may shrink
+        self.is_erratic = False  # the same draws made another test
         self._generator = plan.generator
         self._runner = runner
         self._pair = pair
@@ -77,8 +78,11 @@ class Examiner:
         assert isinstance(self._generator, FunctionGenerator) and self.sample is not None
         failure, before = self._failure, self._failure.result
         if self.sample.test != failure.input:
-            failure.note = "not shrunk: the generator depends on more than its rng"
-            return
+            if not self.sample.values:
+                failure.note = "not shrunk: the generator depends on more than its rng"
+                return
+            self.is_erratic = True  # any smaller test that fails is as good, however it was made
+            self.sample = self.sample._replace(test=failure.input)
         deadline, ending = time.monotonic() + self._seconds, ""
         failure.note = "shrinking was interrupted"
         while True:
@@ -95,7 +99,8 @@ class Examiner:
             break
         self.sample = self.sample if ending else None
         if failure.input == failure.original:
-            failure.note = f"no smaller test failed in {self._count()}{ending}"
+            tried = f"no smaller test failed in {self._count()}"
+            failure.note = (tried if self._matches else "no smaller test was found") + ending
         elif failure.verdict in _SLOW or await self.repeats():
             items = weigh(failure.original).items, weigh(failure.input).items
             sizes = f" from {items[0]:,} to {plural(items[1], 'item')}" * (items[0] > items[1])

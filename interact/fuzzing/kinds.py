@@ -25,7 +25,7 @@ def kind_of(result: Result) -> Kind:
         side = result.solver if result.verdict == Verdict.RTE else result.judge
         return Kind(result.verdict, _crash(result.traceback or side.stderr or "", side.exit))
     if result.verdict in (Verdict.WA, Verdict.PE):
-        return Kind(result.verdict, _wording(result.message, result.test or ""))
+        return Kind(result.verdict, _wording(result))
     return Kind(result.verdict)
 
 
@@ -35,7 +35,10 @@ def _crash(story: str, status: int | None) -> str:
     return f"{status} {exception} {frame}"
 
 
-def _wording(message: str, test: str) -> str:
-    prose = _QUOTED.sub("", _PLACE.sub("", message[:1000]))
-    words = {word.lower() for word in set(_WORD.findall(prose)) - set(test[:10_000].split())}
+def _wording(result: Result) -> str:
+    """A word of the test's, or of the solver's last line, is data however it reads."""
+    prose = _QUOTED.sub("", _PLACE.sub("", result.message[:1000]))
+    answer = f"\n{result.transcript}".rpartition("\n>")[2].partition("\n")[0]
+    data = {*(result.test or "")[:10_000].split(), *answer[:10_000].split()}
+    words = {word.lower() for word in set(_WORD.findall(prose)) - data}
     return " ".join(sorted({word.removesuffix("s") for word in words - _GRAMMAR}))

@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import json
+import os
 import re
 import shlex
 from collections.abc import Callable, Iterator, Sequence
@@ -33,6 +34,7 @@ class Store:
         label = "-".join(re.sub(r"[^A-Za-z0-9.]+", "_", name)[-24:].strip("._") for name in names)
         self.folder = root / f"{label.strip('-')}-{_digest(json.dumps(names))}"
         self._rerun = rerun
+        self._made: set[Path] = set()  # the tests that were not there before
 
     def save(
         self, finding: Finding, campaign_seed: int, size: int | None, draws: list[int] | None
@@ -63,11 +65,20 @@ class Store:
         except OSError as error:
             raise HarnessError(f"cannot make {self.folder}: {error.strerror}") from None
         if finding.path is None:  # else it is the user's file by now, perhaps edited
+            if not os.path.exists(path):
+                self._made.add(path)
             write_text(path, finding.input)
         write_text(path.with_suffix(".interaction"), str(result.transcript))
         lines = (f"  {json.dumps(key)}: {json.dumps(value)}" for key, value in record.items())
         write_text(path.with_suffix(".json"), "{\n" + ",\n".join(lines) + "\n}\n")
         finding.path, finding.command = path, command
+
+    def keep_only(self, findings: Sequence[Finding]) -> None:
+        """Remove what this campaign saved earlier, and has since made smaller."""
+        for test in self._made - {finding.path for finding in findings}:
+            for suffix in ".json", ".interaction", ".in":
+                with contextlib.suppress(OSError):
+                    test.with_suffix(suffix).unlink()
 
     def load(self, complain: Callable[[str], None]) -> Iterator[Saved]:
         """The newest failures first. A damaged one is passed over, and left as it is."""

@@ -19,7 +19,7 @@ from interact.fuzzing.pulse import PULSE_BYTES, Pulse
 from interact.programs import procfs
 from interact.transports.backend import asyncio_loop
 
-CAN_START_WORKERS = os.name == "posix" and bool(sys.executable)
+CAN_START_WORKERS = hasattr(signal, "SIGKILL") and bool(sys.executable)
 
 _GRACE_S = 0.5
 _MARK = "INTERACT_WORKER"

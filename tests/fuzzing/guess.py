@@ -1,10 +1,19 @@
-"""A small problem, as a user would write it, and solvers that go wrong in chosen ways."""
+"""The guessing problem with a size and a score, and solvers that go wrong in chosen ways."""
 
 import ctypes
 import itertools
 import os
+import shutil
 
-from interact import WrongAnswer
+from tests import guess as plain
+
+
+def copy_to(file):
+    """As a user's problem file, with the module that it imports beside it."""
+    shutil.copy(__file__, file)
+    (package := file.with_name("tests")).mkdir()
+    (package / "__init__.py").touch()
+    shutil.copy(plain.__file__, package)
 
 
 def generate(rng, size=None):
@@ -13,13 +22,8 @@ def generate(rng, size=None):
 
 
 async def judge(ch, secret):
+    await plain.judge(ch, secret)
     n, x = map(int, secret.split())
-    await ch.send(n)
-    while await ch.read_word("?", "!") == "?":
-        ch.count_query(limit=30)
-        await ch.send("<=" if x <= await ch.read_int(1, n) else ">")
-    if await ch.read_int(1, n) != x:
-        raise WrongAnswer(f"the number was {x}")
     ch.set_score(n - x)
 
 

@@ -84,6 +84,22 @@ async def test_a_message_that_spells_out_the_secret_does_not_stop_shrinking():
     assert (await play(silent, judge, generate)).failures[0].input == "a" * 21
 
 
+async def test_nor_does_one_that_repeats_the_solvers_answer():
+    def generate(rng):
+        return "a" * rng.randint(1, 9)
+
+    async def judge(ch, secret):
+        await ch.send(secret)
+        if (answer := await ch.read_line()) != "":
+            raise WrongAnswer(f"expected {secret}, got {answer}")
+
+    async def solver(ch):
+        await ch.send((await ch.read_word())[1:])
+
+    campaign = await play(solver, judge, generate, keep_going=True, cases=50)
+    assert [failure.input for failure in campaign.failures] == ["aa"]
+
+
 async def test_every_pair_gets_the_same_tests_and_stops_on_its_own():
     seen = {"a": [], "b": []}
 
@@ -145,6 +161,24 @@ async def test_a_generator_that_ignores_its_rng_is_not_shrunk():
     other = random.Random(0)
     campaign = await play(guess.wrong_from_700, generate=lambda rng: guess.generate(other))
     assert "depends on more than its rng" in campaign.failures[0].note
+
+
+async def test_one_that_only_partly_does_is_shrunk_with_a_warning():
+    spaces = itertools.count(1)
+
+    def generate(rng):
+        return guess.generate(rng) + " " * next(spaces)
+
+    campaign = await play(guess.wrong_from_700, generate=generate)
+    assert campaign.failures[0].input.split() == ["700", "700"]
+    assert "sort any set of strings" in campaign.notes[0]
+
+
+async def test_a_failure_on_the_smallest_test_says_so():
+    async def silent(ch):
+        pass
+
+    assert (await play(silent)).failures[0].note == "no smaller test was found"
 
 
 async def test_cancelling_keeps_and_saves_what_was_found(tmp_path):

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import signal
 import socket
 import subprocess
@@ -66,7 +65,7 @@ def scheduler_address(folder):
 def test_a_worker_is_killed_midway_and_the_results_are_those_of_a_local_run(interact, tmp_path):
     (remote := tmp_path / "remote").mkdir()
     (victim := remote / "victim").touch()
-    shutil.copy(guess.__file__, tmp_path / "tools.py")
+    guess.copy_to(tmp_path / "tools.py")
     (tmp_path / "mine.py").write_text(SOLVER)
     arguments = ["fuzz", "tools.py", "--solver", "mine.py:solve", "--keep-going", "--no-save"]
     arguments += ["--cases", 600, "--seed", 3, "--json"]

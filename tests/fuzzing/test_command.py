@@ -40,7 +40,7 @@ int main(void) {
 
 @pytest.fixture(autouse=True)
 def _files(tmp_path):
-    shutil.copy(guess.__file__, tmp_path)
+    guess.copy_to(tmp_path / "guess.py")
     (tmp_path / "script.py").write_text(SCRIPT)
     (tmp_path / "my sol.c").write_text(C_SOLVER)
 
@@ -119,6 +119,31 @@ def test_many_programs_at_once_stay_within_the_descriptor_limit(tmp_path):
     done = subprocess.run(["sh", "-c", command], cwd=tmp_path, capture_output=True, text=True)
     assert lines_of(done)[0]["verdicts"] == {"AC": 60}
     assert "concurrency was lowered" in done.stderr
+
+
+@needs_linux
+@pytest.mark.parametrize("backend", ["asyncio", "trio"])
+def test_ctrl_c_held_down_loses_neither_the_failure_nor_its_report(tmp_path, backend):
+    (tmp_path / "slow.py").write_text(
+        "import glob, anyio\n"
+        "async def solve(ch):\n"
+        "    if glob.glob('.interact/*/*/*.json'):\n"
+        "        print('shrinking', flush=True)\n"
+        "        await anyio.sleep(100)\n"
+    )
+    arguments = "fuzz", "guess.py", "--solver", "slow.py:solve", "-j1", "--backend", backend
+    with subprocess.Popen(
+        [sys.executable, "-m", "interact", *arguments, "--json"],
+        cwd=tmp_path,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+    ) as process:
+        assert b"shrinking\n" in process.stderr
+        while process.poll() is None:
+            process.send_signal(signal.SIGINT)
+            time.sleep(0.0002)
+        (failure,) = json.loads(process.stdout.read())["failures"]
+    assert (tmp_path / failure["path"]).read_text() == "1 1"
 
 
 def processes_marked(mark):

@@ -1,7 +1,6 @@
 """The ``fuzz`` fixture, in a pytest of its own."""
 
 import os
-import shutil
 import subprocess
 import sys
 
@@ -26,7 +25,7 @@ async def test_wrong(fuzz):
 
 
 def test_a_failure_shows_its_test_and_dialogue_and_is_tried_first_next_time(tmp_path):
-    shutil.copy(guess.__file__, tmp_path)
+    guess.copy_to(tmp_path / "guess.py")
     (tmp_path / "test_mine.py").write_text(TESTS)
 
     def run(*arguments):

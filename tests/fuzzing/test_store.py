@@ -29,6 +29,17 @@ async def test_a_failure_is_a_test_a_dialogue_and_a_record(tmp_path):
     assert (record["seed"], record["command"]) == (failure.result.seed, failure.command)
 
 
+async def test_it_is_on_disk_before_shrinking_begins(tmp_path):
+    seen = set()
+
+    async def solver(ch):
+        seen.update(file.with_suffix(".in").read_text() for file in tmp_path.glob("*/*.json"))
+        await guess.wrong_from_700(ch)
+
+    (failure,) = (await play(tmp_path, solver)).failures
+    assert seen == {failure.original}
+
+
 async def test_it_is_tried_first_next_time(tmp_path):
     first = await play(tmp_path)
     again = await play(tmp_path, seed=2, cases=1)

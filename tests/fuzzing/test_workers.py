@@ -1,6 +1,8 @@
 """Campaigns across processes: the same results, and one case for each crash or hang."""
 
 import os
+import subprocess
+import sys
 import threading
 import time
 
@@ -103,6 +105,16 @@ def test_functions_that_cannot_be_sent_are_played_here():
     campaign = play(solver, cases=10, jobs=2)
     assert campaign.verdicts == {"AC": 10}
     assert "played in one process" in campaign.notes[0]
+
+
+def test_so_is_everything_on_a_system_without_signals():
+    code = """
+import asyncio, signal, interact
+del signal.SIGKILL
+print(asyncio.run(interact.fuzz(problem="majority", size=1, cases=2, jobs=2)).notes)
+"""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert done.stdout == "['played in one process: workers need a POSIX system']\n"
 
 
 @pytest.fixture
