@@ -4,6 +4,7 @@ Arguments: the name of the mark's variable, the script to fork (or ""), and modu
 It imports as little as it can, because each page that it holds makes a fork slower.
 """
 
+import _io
 import _signal  # type: ignore[import-not-found]
 import _socket
 import atexit
@@ -73,12 +74,16 @@ def run_script(code: "CodeType", argv: list[str]) -> "NoReturn":
     atexit._run_exitfuncs()
     if not flush(sys.stdout, sys.stderr):
         status = status or 120
-    # The script's own files and writers flush when they are collected.
     sys.stdout, sys.stderr = sys.__stdout__, sys.__stderr__
+    # The script's own writers flush when they are collected, but in a cycle the file beneath one
+    # may be closed first. So they are held until the rest has gone.
+    writers = [thing for thing in gc.get_objects() if issubclass(type(thing), _io._IOBase)]
     del sys.modules["__main__"], main
     for name in list(sys.modules)[LOADED:]:
         del sys.modules[name]
     gc.collect()
+    for writer in writers:
+        flush(writer)
     flush(sys.stdout, sys.stderr)
     if status < 0:
         _signal.signal(-status, _signal.SIG_DFL)

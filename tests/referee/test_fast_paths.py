@@ -257,6 +257,26 @@ def test_a_forked_script_behaves_like_a_fresh_process(tmp_path_factory, lines):
 
 @pytest.mark.anyio
 @pytest.mark.parametrize(
+    "holder",
+    [
+        "def cycle(): pass",
+        "class Box:\n def cycle(self): pass\nimport typing; typing.List[Box]",
+        "import signal; signal.signal(signal.SIGUSR1, lambda *_: out)",
+    ],
+)
+async def test_a_forked_script_flushes_its_own_writer_at_exit(tmp_path, holder):
+    script = tmp_path / "solver.py"
+    script.write_text(f"import os\nout = os.fdopen(os.dup(1), 'w')\nout.write('hi')\n{holder}")
+
+    async def judge(ch, secret):
+        await ch.read_word("hi")
+
+    for warm in (False, True):
+        (await outcome(script, judge, fast=True, warm=warm)).raise_for_verdict()
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize(
     ("source", "verdict"),
     [
         ("while True: pass", "TLE"),
