@@ -51,9 +51,10 @@ def own_peak() -> int:
 def _inherited() -> list[int]:
     """Descriptors that our own parent left open. Those that Python opens close by themselves."""
     found = []
+    limit = resource.getrlimit(resource.RLIMIT_NOFILE)[0]  # posix_spawn refuses any beyond it
     for fd in procfs.numbers_in("self/fd"):
         with contextlib.suppress(OSError):
-            if fd > 2 and os.get_inheritable(fd):
+            if 2 < fd < limit and os.get_inheritable(fd):
                 found.append(fd)
     return found
 
