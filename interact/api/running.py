@@ -73,8 +73,13 @@ async def run_cases(
     cases: Sequence[Case],
     seed: int,
     on_result: Callable[[Case, Result], object],
+    *,
+    even_unbuilt: bool = False,
 ) -> None:
-    """One match for each test, in order. A bad test is refused before any is played."""
+    """One match for each test, in order. A bad test is refused before any is played.
+
+    A source that does not compile is reported once, or with ``even_unbuilt`` for each test.
+    """
     async with open_pairing(
         contest.solver, contest.judge, contest.rules, contest.problem
     ) as pairing:
@@ -84,3 +89,5 @@ async def run_cases(
             result = await pairing.play(case, seed)
             result.notes += contest.package.notes if contest.package else ()
             on_result(case, result)
+            if pairing.build_failure is not None and not even_unbuilt:
+                return

@@ -94,8 +94,6 @@ def command(
         table = MatchTable(out, "problem" if touring else "test", names)
 
         def on_result(case: Case, result: Result) -> None:
-            if verdicts and not as_json and "did not compile" in result.message[:32]:
-                return  # once is enough
             verdicts.append(result.verdict)
             if report:
                 repeat = f" ({len(verdicts)})" if case.name in reported else ""
@@ -103,14 +101,14 @@ def command(
             if as_json:
                 print_json(out, result.to_json() | {"test": escape(case.name) or None})
             elif len(names) == 1:
-                show_match(out, result)
+                show_match(out, result, " (--transcript saves all)")
             else:
                 table.add(case.name, result)
             if transcript:
                 write_text(next(paths), str(result.transcript))
 
         for contest, cases in plan:
-            await run_cases(contest, cases, seed or 0, on_result)
+            await run_cases(contest, cases, seed or 0, on_result, even_unbuilt=as_json)
         table.finish()
         if report:
             from interact.report.html import write_report

@@ -50,21 +50,21 @@ def _columns(stream: TextIO) -> int:
         return shutil.get_terminal_size().columns
 
 
-def show_match(out: Terminal, result: Result) -> None:
-    show_dialogue(out, result.transcript)
+def show_match(out: Terminal, result: Result, hint: str = "") -> None:
+    show_dialogue(out, result.transcript, hint)
     if result.transcript:
         out.print()
     show_verdict(out, result)
 
 
-def show_dialogue(out: Terminal, transcript: Transcript) -> None:
-    """With long lines and the middle of a long match folded."""
+def show_dialogue(out: Terminal, transcript: Transcript, hint: str = "") -> None:
+    """With long lines and the middle of a long match folded. ``hint`` says how to see it all."""
     folded = len(transcript) - _HEAD_LINES - _TAIL_LINES
     if folded < 8:
         lines = [_entry(out, entry) for entry in transcript]
     else:
         lines = [_entry(out, entry) for entry in transcript[:_HEAD_LINES]]
-        lines.append(out.paint(f"{'':9}... {folded:,} more lines (--transcript saves all)", "dim"))
+        lines.append(out.paint(f"{'':9}... {folded:,} more lines{hint}", "dim"))
         lines += [_entry(out, entry) for entry in transcript[-_TAIL_LINES:]]
     if lines:
         out.print(*lines)
