@@ -18,8 +18,10 @@ from interact.transports.flows import Pipes
 _START_UP_S = 30  # allowed to a coroutine's child process for importing the user's module
 _SIGKILL = 9
 _BLIND_S = 1.0  # a judge whose state cannot be seen gets this long to judge what it has
+_GREEDY_READ = ' (sys.stdin.read(), fread and scanf("%d\\n") all wait for more than a line)'
 # What follows an error's own line: the JVM's frames, or Rust's backtrace and advice.
 _ASIDE = re.compile(r"\s+(at |\.\.\. |\d+: )|note: |stack backtrace:")
+_SANITIZER = re.compile(r"^SUMMARY: \w+Sanitizer: .*", re.MULTILINE)
 _OUT_OF_MEMORY = re.compile(
     r"std::bad_alloc|^MemoryError\b|java\.lang\.OutOfMemoryError|^memory allocation of \d+ bytes",
     re.MULTILINE,
@@ -89,6 +91,7 @@ class ProgramSide(ByteSide):
             limit = f"{self.limits.memory_mb:g} MB"
             return Ending(Verdict.MLE, f"the solver ran out of memory ({found[0]}; limit {limit})")
         lines = [line for line in stderr.splitlines() if line.strip() and not _ASIDE.match(line)]
+        lines = _SANITIZER.findall(stderr) or lines
         last_words = f"; it last wrote {quote(lines[-1].strip(), 200)}" if lines else ""
         return Ending(Verdict.RTE, f"the solver {describe_status(status)}{last_words}")
 
@@ -116,7 +119,9 @@ class ProgramSide(ByteSide):
         from interact.programs.unflushed import find_unflushed
 
         assert self.process is not None
-        waits, no_newline = "is reading its input", self.missing_newline()
+        advice = self.missing_newline()
+        if self.role == "solver" and self.input.written and not self.output.received:
+            advice = _GREEDY_READ
         self.process.close_the_books()
         late = bytearray()
         self.output.on_data, self.output.on_end = late.extend, lambda: None
@@ -135,7 +140,7 @@ class ProgramSide(ByteSide):
             read_output=read_output,
         )
         if stuck is None:
-            return waits + no_newline
+            return f"is reading its input{advice}"
         text = quote(stuck.text.rstrip("\r\n"), 80) if stuck.text.strip() else "its output"
         return f"did not flush {text} before reading: {stuck.fix}"
 

@@ -42,3 +42,15 @@ async def test_usage_is_reported_for_both_sides():
     assert (solver.exit, judge.exit, solver.stderr, judge.stderr) == (0, 0, "", "fine\n")
     assert solver.wall_s > 0.09 and solver.cpu_s > 0.09 > judge.cpu_s
     assert 39 < solver.peak_mb < 50 and judge.peak_mb < 10
+
+
+async def test_a_solver_that_reads_to_the_end_of_its_input_is_told_so():
+    result = await run(actor("drain"), actor("say:1 hear"))
+    assert result.verdict == "ILE"
+    assert "sys.stdin.read()" in result.message
+
+
+async def test_a_sanitizers_summary_is_quoted_rather_than_its_last_line():
+    summary = "SUMMARY: AddressSanitizer: heap-buffer-overflow a.cpp:3"
+    result = await run(actor(f"'complain:{summary}' complain:ABORTING exit:1"), actor("hear"))
+    assert result.message.endswith(f'it last wrote "{summary}"')
