@@ -44,8 +44,8 @@ class Store:
         kind = "worst" if isinstance(finding, Worst) else "failure"
         prefix = "worst" if isinstance(finding, Worst) else finding.verdict
         path = finding.path or self.folder / f"{prefix}-{_digest(finding.input)}.in"
-        command = None
-        if self._rerun is not None:
+        command = None  # as for a blank test, which "interact run" takes for a mistake
+        if self._rerun is not None and (result.test is None or result.test.strip()):
             source = [] if result.test is None else ["--input", str(path)]
             command = shlex.join([*self._rerun, *source, "--seed", str(result.seed)])
         record = {
@@ -64,9 +64,9 @@ class Store:
             self.folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise HarnessError(f"cannot make {self.folder}: {error.strerror}") from None
-        if finding.path is None:  # else it is the user's file by now, perhaps edited
-            if not os.path.exists(path):
-                self._made.add(path)
+        if is_new := not os.path.exists(path):
+            self._made.add(path)
+        if is_new or finding.path is None:  # else it is the user's file by now, perhaps edited
             write_text(path, finding.input)
         write_text(path.with_suffix(".interaction"), str(result.transcript))
         lines = (f"  {json.dumps(key)}: {json.dumps(value)}" for key, value in record.items())

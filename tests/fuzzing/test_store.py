@@ -47,6 +47,12 @@ async def test_it_is_tried_first_next_time(tmp_path):
     assert again.failures[0].path == first.failures[0].path
 
 
+async def test_a_blank_test_is_saved_without_a_command_that_would_refuse_it(tmp_path):
+    campaign = await fuzz(guess.solve, guess.judge, lambda rng: "", save=tmp_path, jobs=1)
+    (failure,) = campaign.failures
+    assert (failure.path.read_text(), failure.command) == ("", None)
+
+
 async def test_once_it_passes_the_campaign_goes_on(tmp_path):
     solvers = [guess.wrong_from_700]
 
