@@ -4,16 +4,18 @@ import asyncio
 import contextlib
 import json
 import math
+import os
 import signal
 import sys
 import time
 from collections.abc import Awaitable, Callable
+from functools import partial
 from types import FrameType
-from typing import Any, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 import anyio
 
-from interact.referee.clock import SAMPLER
+from interact.referee.clock import METER, SAMPLER
 from interact.report.terminal import Terminal
 from interact.transports.stdio import take_standard_output
 
@@ -58,15 +60,25 @@ def run_async(work: Callable[[], Awaitable[T]], backend: str = "asyncio") -> T:
         n for n in _STOP_SIGNALS if n == signal.SIGINT or signal.getsignal(n) != signal.SIG_IGN
     ]
     before = {number: signal.signal(number, on_signal) for number in numbers}
+    hard_exit = os._exit
+    os._exit = partial(_exit_side_only, hard_exit, os.getpid())
     try:
         anyio.run(main, backend=backend)
     finally:
+        os._exit = hard_exit
         SAMPLER.reset()
         for number, handler in before.items():
             signal.signal(number, handler)
     if received:
         raise Interrupted(received[0])
     return results[0]
+
+
+def _exit_side_only(hard_exit: Callable[[int], NoReturn], own_pid: int, status: int) -> NoReturn:
+    """A coroutine's ``os._exit(0)`` would end the whole command as if all were accepted."""
+    if METER.get() is not None and os.getpid() == own_pid:
+        raise SystemExit(status)
+    hard_exit(status)
 
 
 def _thread_safe_scheduler(backend: str) -> Callable[[Callable[[], object]], object]:

@@ -212,3 +212,9 @@ def test_control_codes_from_a_solver_are_escaped(interact):
     done = interact("run", "majority", "--solver", solver)
     assert r"\x1b]0;title\x07" in done.stdout
     assert "\x1b" not in done.stdout + done.stderr
+
+
+def test_a_coroutine_that_exits_the_process_ends_only_itself(interact, tmp_path):
+    (tmp_path / "quit.py").write_text("import os\nasync def solve(ch):\n    os._exit(0)\n")
+    done = interact("run", "majority", "--solver", f"{tmp_path / 'quit.py'}:solve", "--json")
+    assert (done.returncode, lines_of(done)[0]["verdict"]) == (1, "PE")
