@@ -112,8 +112,8 @@ def grid(rng):
 
 
 def array_and_positions(rng):
-    n = rng.randint(1, 50)
-    return line(n, *(rng.randint(0, 99) for _ in range(n)), rng.randint(1, n), rng.randint(1, n))
+    n = rng.randint(1, 30)
+    return line(n, *(rng.randint(0, 40) for _ in range(n)), rng.randint(1, n), rng.randint(1, n))
 
 
 def long_cases(rng):
@@ -180,8 +180,8 @@ CASES = {
     "a grid": (grid, has_a_column_123, "3 1 1 2 3"),
     "positions": (
         array_and_positions,
-        lambda a: a[-2] < a[-1] and a[a[-2]] == a[a[-1]] > 50,
-        "2 51 51 1 2",
+        lambda a: a[-2] + 1 < a[-1] and (a[a[-2]], a[a[-1]]) == (17, 23),
+        "3 17 0 23 1 3",
     ),
     "a stale array": (long_cases, leaves_99_behind, "2 2 0 99 1 91"),
 }
