@@ -65,7 +65,15 @@ def load_case(name: str) -> Case:
     path = Path(name)
     siblings = [] if name == "-" else [path.with_suffix(suffix) for suffix in _ANSWER_SUFFIXES]
     answer = next((read_text(file) for file in siblings if file != path and file.is_file()), "")
-    return Case(text if text.endswith("\n") else text + "\n", answer, _label(name))
+    if not text.endswith("\n") and not _is_saved_failure(path):
+        text += "\n"
+    return Case(text, answer, _label(name))
+
+
+def _is_saved_failure(test: Path) -> bool:
+    """Such a test is exactly what the generator returned, and must be played again as it was."""
+    records = (test.with_suffix(suffix) for suffix in (".json", ".interaction"))
+    return test.suffix == ".in" and all(map(os.path.isfile, records))
 
 
 def natural_order(path: os.PathLike[str] | str) -> list[str | int]:

@@ -187,3 +187,15 @@ def test_a_signal_prints_the_results_so_far_and_leaves_nothing(tmp_path, number,
     assert (process.returncode, line["cases"], line["failures"]) == (128 + number, 0, [])
     assert processes_marked(str(scratch)) == []
     assert list(scratch.iterdir()) == []
+
+
+def test_a_rerun_plays_the_very_text_that_failed(interact, tmp_path):
+    (tmp_path / "word.py").write_text(
+        "from interact import WrongAnswer\n"
+        "def generate(rng): return 'ca'\n"
+        "async def judge(ch, secret): raise WrongAnswer(f'{len(secret)} letters')\n"
+        "async def solve(ch): pass\n"
+    )
+    (failure,) = json.loads(interact("fuzz", "word.py", "--json").stdout)["failures"]
+    rerun = interact(*shlex.split(failure["command"])[1:], "--json")
+    assert json.loads(rerun.stdout)["message"] == failure["message"] == "2 letters"
