@@ -106,7 +106,7 @@ class Channel(Reader):
 
     def _send_packed(self, tokens: Sequence[object]) -> None:
         lines, size = pack(tokens)
-        for line in lines:
+        for line in map(render, lines) if self._transport.carries_text else lines:
             put = self._transport.put
             put(line)
             if self._log is not None:

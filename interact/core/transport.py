@@ -26,6 +26,9 @@ class Transport(Protocol):
     ended: bool
     """True once nothing more will be added to ``lines``."""
 
+    carries_text: bool
+    """It would render each line, so a long one is best rendered first, for the transcript too."""
+
     put: Callable[[Line], None]
     """Send a line. It never blocks or fails: what cannot be delivered is dropped.
 

@@ -43,6 +43,8 @@ class _Wire:
 
     __slots__ = ("closed", "ended", "lines", "new_event", "put")
 
+    carries_text = False
+
     def __init__(self, said: list[Line], new_event: Callable[[], Event]) -> None:
         self.lines: deque[Line] = deque()
         self.put = said.append

@@ -18,6 +18,7 @@ _HELD_BYTES_A_LINE = 24  # added for an unread line, which takes more room than 
 class MemoryTransport:
     """One end of a connection in memory. ``join`` two of them."""
 
+    carries_text = False
     peer: "MemoryTransport"
     put: Callable[[Line], None]
 

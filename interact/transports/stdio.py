@@ -46,6 +46,7 @@ class StdioTransport:
     does in any contestant's program.
     """
 
+    carries_text = True
     put: Callable[[Line], None]
     wait: Callable[[], Awaitable[None]]
 

@@ -23,6 +23,7 @@ class StreamTransport:
     reader has asked for more than there was.
     """
 
+    carries_text = True
     put: Callable[[Line], None]
     wait: Callable[[], Awaitable[None]]
 

@@ -17,6 +17,8 @@ from interact.core.transcript import Transcript
 class Script:
     """A transport that gives its batches of lines one wait at a time."""
 
+    carries_text = False
+
     def __init__(self, batches=()):
         self.lines, self.ended, self.sent = deque(), False, []
         self.put = self.sent.append

@@ -31,6 +31,7 @@ class Link:
         self.ended = False
         self._read, self._write, self._close = read, write, close
         self._splitter = LineSplitter()
+        self.carries_text = True
         self.put: Callable[[Line], None] = self._put
         self.wait: Callable[[], Awaitable[None]] = self._wait
 
