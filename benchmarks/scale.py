@@ -9,6 +9,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from random import Random
 from typing import Any
 
@@ -95,8 +96,15 @@ def flat_memory() -> bool:
 def two_jobs() -> bool:
     if count_cores() < 2:
         return report("two jobs against one", "not measured on one core", "", True)
-    ratio = statistics.median(
-        trial("1-job")["seconds"] / trial("2-jobs")["seconds"] for _ in range(3)
+    ratios, ceilings = [], []
+    for _ in range(3):
+        alone = trial("1-job")["seconds"]
+        ratios.append(alone / trial("2-jobs")["seconds"])
+        with ThreadPoolExecutor(2) as pool:
+            ceilings.append(sum(alone / run["seconds"] for run in pool.map(trial, ["1-job"] * 2)))
+    ratio = statistics.median(ratios)
+    report(
+        "two separate campaigns against one", f"{statistics.median(ceilings):.2f} times", "", True
     )
     return report("two jobs against one", f"{ratio:.2f} times", "at least 1.7", ratio >= 1.7)
 
