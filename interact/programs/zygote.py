@@ -145,11 +145,12 @@ def own_figure(file: str, label: bytes) -> bytes:
 
 def serve(variable: str, code: "CodeType | None") -> None:
     control = _socket.socket(fileno=os.dup(0))
+    own_mark = os.environ[variable].encode()
     # A fork shows its parent's first environment in /proc, so the mark is changed in place.
     try:
         memory = os.open("/proc/self/mem", os.O_WRONLY)
         with open("/proc/self/environ", "rb") as environment:
-            offset = environment.read().index(os.environ[variable].encode())
+            offset = environment.read().index(own_mark)
         address = int(own_figure("stat", b") ").split()[47]) + offset
     except OSError:
         address = 0
@@ -166,6 +167,8 @@ def serve(variable: str, code: "CodeType | None") -> None:
                 os.pwrite(memory, more[0].encode(), address)
             os.environ[variable] = more[0]
             answer = start(subject, memoryview(attached[0][2]).cast("i").tolist(), code)
+            if address:  # with the child's mark, this process would be measured and killed with it
+                os.pwrite(memory, own_mark, address)
         elif verb == "peek":
             answer = bool(os.waitid(os.P_PID, subject, os.WEXITED | os.WNOHANG | os.WNOWAIT))
         else:

@@ -256,6 +256,18 @@ def test_a_forked_script_behaves_like_a_fresh_process(tmp_path_factory, lines):
 
 
 @pytest.mark.anyio
+async def test_the_warm_interpreter_is_not_taken_for_a_process_of_the_scripts(tmp_path):
+    # A new thread, late in its life, has every process on the machine examined.
+    script = tmp_path / "solver.py"
+    script.write_text("import threading\nthreading.Timer(0.6, threading.Thread().start).start()")
+
+    async def judge(ch, secret):
+        pass
+
+    (await outcome(script, judge, fast=True, warm=True)).raise_for_verdict()
+
+
+@pytest.mark.anyio
 @pytest.mark.parametrize(
     "holder",
     [
