@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 from interact.formats.linking.editing import Editor
-from interact.formats.linking.modules import Module
+from interact.formats.linking.modules import Module, load_module
 
 _HOME = Path(__file__).parents[2]
 _PORTABLE = ("interact.core", "interact.formats.standalone", "interact.referee.playing")
@@ -30,9 +30,9 @@ class Finder:
     def find(self, name: str) -> Module | None:
         if name not in self._found:
             path = self._known.get(name) or self._search(name)
-            module = Module(name, None if path.is_dir() else path) if path else None
+            module = load_module(name, None if path.is_dir() else path) if path else None
             if module and name in self._omit:
-                module = Module(name, path, _without(module, self._omit[name]))
+                module = load_module(name, path, _without(module, self._omit[name]))
             self._found[name] = module
         return self._found[name]
 

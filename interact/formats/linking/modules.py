@@ -2,8 +2,9 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from importlib.util import decode_source, resolve_name
 from pathlib import Path
 from typing import TypeAlias
@@ -13,6 +14,7 @@ from interact.core.text import decode_file
 from interact.programs.sources import is_wide, read_source
 
 Chain: TypeAlias = tuple[str, ...]  # a name and the attributes taken from it
+Scoped: TypeAlias = tuple[ast.AST, frozenset[str]]  # a node, and the local names in its scope
 Import: TypeAlias = ast.Import | ast.ImportFrom
 Function: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 
@@ -34,19 +36,20 @@ class Binding:
 
 
 class Module:
-    def __init__(self, name: str, path: Path | None, text: str = "") -> None:
-        """With no path it is a folder without ``__init__.py``."""
-        self.name, self.path = name, path
-        try:
-            self.text = text or (_read(path) if path else "")
-            self.tree = ast.parse(self.text)
-        except (SyntaxError, ValueError) as error:
-            raise UsageError(f"{path}: {error}") from None
+    """It never changes, so the programs of one export share it."""
+
+    def __init__(self, name: str, path: Path | None, text: str) -> None:
+        self.name, self.path, self.text = name, path, text
+        self.tree = ast.parse(text)
         is_package = path is None or path.name == "__init__.py"
         self._package = name if is_package else name.rpartition(".")[0]
         self._reads_annotations = bool(_READS_ANNOTATIONS.search(self.text))
         self.imports: dict[str, list[Binding]] = {}  # from every scope
+        self.mentions: set[str] = set()
+        self._walks: dict[Scoped, list[Scoped]] = {}
         for node in ast.walk(self.tree):
+            if isinstance(node, ast.Name):
+                self.mentions.add(node.id)
             for binding in self.bindings(node):
                 self.imports.setdefault(binding.name, []).append(binding)
         self.definitions: dict[str, list[ast.stmt]] = {}
@@ -76,10 +79,13 @@ class Module:
     def place(self, node: ast.AST) -> str:
         return f"{self.path.name if self.path else self.name}, line {getattr(node, 'lineno', 1)}"
 
-    def evaluated(
-        self, node: ast.AST, local: frozenset[str] = frozenset()
-    ) -> Iterator[tuple[ast.AST, frozenset[str]]]:
-        """The nodes that may run, parents first, each with the local names in its scope."""
+    def evaluated(self, node: ast.AST, local: frozenset[str] = frozenset()) -> Sequence[Scoped]:
+        """The nodes that may run, parents first."""
+        if (node, local) not in self._walks:
+            self._walks[node, local] = list(self._walk(node, local))
+        return self._walks[node, local]
+
+    def _walk(self, node: ast.AST, local: frozenset[str]) -> Iterator[Scoped]:
         waiting = [(node, local)]
         while waiting:
             node, local = waiting.pop()
@@ -126,6 +132,17 @@ class Module:
         return annotation is not None and (
             self._reads_annotations or bool(_DATACLASS_MARKS.search(ast.unparse(annotation)))
         )
+
+
+_parse = lru_cache(maxsize=64)(Module)
+
+
+def load_module(name: str, path: Path | None, text: str = "") -> Module:
+    """With no path it is a folder without ``__init__.py``."""
+    try:
+        return _parse(name, path, text or (_read(path) if path else ""))
+    except (SyntaxError, ValueError) as error:
+        raise UsageError(f"{path}: {error}") from None
 
 
 def is_ours(module: str) -> bool:

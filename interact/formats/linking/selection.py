@@ -131,10 +131,7 @@ class Selection:
             if isinstance(binding.statement, ast.Import)
             else ".".join(binding.target)
         )
-        is_mentioned = any(
-            isinstance(node, ast.Name) and node.id == binding.name for node in ast.walk(module.tree)
-        )
-        return not is_mentioned and any(self._local(name))
+        return binding.name not in module.mentions and any(self._local(name))
 
     def _local(self, name: str) -> Iterator[Module]:
         if not is_ours(name) and (module := self.finder.find(name)):
