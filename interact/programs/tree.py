@@ -11,6 +11,8 @@ from interact.programs import procfs
 
 MARK_VARIABLE = "INTERACT_MATCH"
 
+_MOST_EMPTY_SCANS = 5  # on a machine where new processes never stop appearing
+
 _marks = itertools.count()
 _process_mark = os.urandom(6).hex()
 
@@ -128,16 +130,20 @@ class Tree:
         deadline = time.monotonic() + 2
         members = self.members()
         self._add_up_time(members)
+        empty_scans = 0
         while time.monotonic() < deadline:
             alive = [
                 pid
                 for pid, stat in members.items()
                 if pid != self.root and (stat.state not in b"ZX" or stat.threads > 1)
             ]
-            if not alive:
+            # A daemon may fork and exit during a scan, which then finds neither process.
+            empty_scans = 0 if alive else empty_scans + 1
+            if empty_scans >= (_MOST_EMPTY_SCANS if self._scans_due else 2):
                 return
             for pid in alive:
                 with contextlib.suppress(OSError):
                     os.kill(pid, signal.SIGKILL)
-            time.sleep(0.0005)
+            if alive:
+                time.sleep(0.0005)
             members = self.members()

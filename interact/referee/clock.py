@@ -18,6 +18,7 @@ from interact.referee.tracebacks import is_machinery, is_standard_library
 
 _CPU_TICK_S = 0.002
 _WALL_TICK_S = 0.1
+_LOST_TICK_S = 1.0  # past this a tick is not late but lost, to a RecursionError for example
 
 
 class Overrun(BaseException):
@@ -61,6 +62,8 @@ class _Sampler:
         self._cpu_read = 0.0
         self._cpu_at_wall_tick = 0.0
         self._sleeps = 0
+        self._ticking = False
+        self._tick_owed = False  # the wall timer was set, and its handler has yet to run
         self._their_handler: Any = None  # whoever had SIGALRM before, pytest-timeout perhaps
         self._their_due = math.inf
         self._their_interval = 0.0
@@ -76,11 +79,11 @@ class _Sampler:
         # This handler stays: by default a tick that is still on its way would end the process.
         signal.signal(signal.SIGVTALRM, self._on_cpu_tick)
         signal.setitimer(signal.ITIMER_VIRTUAL, _CPU_TICK_S, _CPU_TICK_S)
-        delay, self._their_interval = signal.setitimer(
-            signal.ITIMER_REAL, _WALL_TICK_S, _WALL_TICK_S
-        )
+        delay, self._their_interval = signal.setitimer(signal.ITIMER_REAL, 0)
         self._their_due = time.monotonic() + delay if delay else math.inf
         self._their_handler = signal.signal(signal.SIGALRM, self._on_wall_tick)
+        self._ticking = True
+        self._order_wall_tick()
 
     def __exit__(self, *_: object) -> None:
         if not can_sample():
@@ -97,12 +100,27 @@ class _Sampler:
 
     def _disarm(self) -> None:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        self._ticking = False
         if signal.getsignal(signal.SIGALRM) == self._on_wall_tick:
-            signal.setitimer(signal.ITIMER_REAL, 0)
+            left, _ = signal.setitimer(signal.ITIMER_REAL, 0)
+            if not 0 < left <= _WALL_TICK_S:
+                self._await_late_tick()
             signal.signal(signal.SIGALRM, self._their_handler or signal.SIG_DFL)
             if self._their_due < math.inf:
                 delay = max(self._their_due - time.monotonic(), 1e-3)
                 signal.setitimer(signal.ITIMER_REAL, delay, self._their_interval)
+
+    def _order_wall_tick(self) -> None:
+        """Each tick orders the next, so the time left on the timer tells if one is on its way."""
+        self._tick_owed = self._ticking
+        if self._ticking:
+            signal.setitimer(signal.ITIMER_REAL, _WALL_TICK_S, _LOST_TICK_S)
+
+    def _await_late_tick(self) -> None:
+        """Another thread may hold it. The next handler would take it for an alarm of its own."""
+        deadline = time.monotonic() + _LOST_TICK_S
+        while self._tick_owed and time.monotonic() < deadline:
+            time.sleep(0.0005)
 
     def _on_cpu_tick(self, _: int, frame: FrameType | None) -> None:
         now = time.thread_time()
@@ -112,6 +130,7 @@ class _Sampler:
             self._enforce(meter, frame)
 
     def _on_wall_tick(self, number: int, frame: FrameType | None) -> None:
+        self._order_wall_tick()
         if time.monotonic() >= self._their_due:
             self._their_due += self._their_interval or math.inf
             if callable(self._their_handler):
