@@ -105,6 +105,11 @@ def test_an_error_about_a_default_names_the_file(interact, tmp_path, settings, l
     assert (done.returncode, done.stderr.splitlines()[1:]) == (2, wanted)
 
 
+def test_the_defaults_are_read_after_the_list_command_was_imported(parse):
+    parse("", "list")
+    assert parse("seed = 3", "run")["seed"] == 3
+
+
 def test_the_home_folder(parse, monkeypatch):
     monkeypatch.setenv("HOME", "/home/me")
     assert parse('input = "~/1.in"', "run", folder="below")["inputs"] == ("/home/me/1.in",)
