@@ -10,7 +10,7 @@ import tempfile
 import time
 import uuid
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -48,7 +48,6 @@ class Cargo(NamedTuple):
 async def join_cluster(address: str, plan: Plan, local: Staff) -> AsyncIterator[Staff]:
     """Failures are still shrunk here: that is one small match after another."""
     try:
-        from distributed import Client
         from distributed.comm.addressing import get_address_host_port
     except ImportError:
         raise UsageError('a cluster needs Dask: pip install "interact-kit[cluster]"') from None
@@ -58,7 +57,7 @@ async def join_cluster(address: str, plan: Plan, local: Staff) -> AsyncIterator[
         raise UsageError(f"{quote(address, 200)} is not a cluster's address: {error}") from None
     cargo = Cargo(dumps(plan), luggage.pack(plan), os.getcwd(), Suspects.of(plan))
     try:
-        client = await _blocking(partial(Client, address, timeout=_CONNECT_S, set_as_default=False))
+        client = await _blocking(partial(_connect, address))
     except OSError as error:
         raise HarnessError(f"cannot reach a Dask scheduler at {quote(address, 200)}") from error
     try:
@@ -72,6 +71,20 @@ async def join_cluster(address: str, plan: Plan, local: Staff) -> AsyncIterator[
                 tasks.cancel_scope.cancel()
     finally:
         client.close(timeout=_CONNECT_S)
+
+
+def _connect(address: str) -> Any:
+    from distributed import Client
+
+    # Made in two steps, since one that fails to connect leaves its loop's thread running.
+    client: Any = Client.__new__(Client)
+    try:
+        client.__init__(address, timeout=_CONNECT_S, set_as_default=False)
+    except OSError:
+        with suppress(AttributeError):
+            client._loop_runner.stop()
+        raise
+    return client
 
 
 class _Cluster:

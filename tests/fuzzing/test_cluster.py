@@ -6,6 +6,7 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
 import time
 from contextlib import ExitStack, contextmanager
 
@@ -132,3 +133,4 @@ async def test_a_scheduler_that_is_not_there_is_named(monkeypatch):
         address = f"tcp://127.0.0.1:{reserved.getsockname()[1]}"
         with pytest.raises(HarnessError, match=f"cannot reach a Dask scheduler at .{address}"):
             await fuzz(guess.solve, guess.judge, guess.generate, cluster=address)
+    assert "IO loop" not in [thread.name for thread in threading.enumerate()]

@@ -85,7 +85,8 @@ async def test_tasks_that_all_wait_are_idle():
             tasks.start_soon(anyio.sleep_forever)
             tasks.start_soon(anyio.Event().wait)
 
-    assert (await run(solver, guess.judge, "10 7", time_limit=1e4)).verdict == "ILE"
+    with anyio.fail_after(60):  # a thread left at work by another test would put the verdict off
+        assert (await run(solver, guess.judge, "10 7", time_limit=1e4)).verdict == "ILE"
 
 
 async def test_the_callers_deadline_is_not_the_solvers():
