@@ -5,6 +5,8 @@ its handler runs in the context of whatever it interrupted, finds that side's ``
 charges it. Neighbours on the same loop are never charged, and a side's own tasks always are.
 """
 
+import contextlib
+import gc
 import math
 import signal
 import sys
@@ -14,7 +16,7 @@ from contextvars import ContextVar
 from types import FrameType
 from typing import Any
 
-from interact.referee.tracebacks import is_machinery, is_standard_library
+from interact.referee.tracebacks import is_machinery, running_user_frame
 
 _CPU_TICK_S = 0.002
 _WALL_TICK_S = 0.1
@@ -26,7 +28,7 @@ class Overrun(BaseException):
 
 
 class Meter:
-    __slots__ = ("blocked_s", "cpu_limit", "cpu_s", "strikes", "wall_limit")
+    __slots__ = ("blocked_s", "cpu_limit", "cpu_s", "spared", "strikes", "wall_limit")
 
     def __init__(self, cpu_limit: float, wall_limit: float) -> None:
         self.cpu_limit = cpu_limit
@@ -34,6 +36,7 @@ class Meter:
         self.cpu_s = 0.0
         self.blocked_s = 0.0  # in a call that holds up the loop, such as time.sleep
         self.strikes = 0
+        self.spared = False  # the cost of one full garbage collection
 
     def allow_only(self, seconds: float) -> None:
         """The side has been cancelled, and may use this much more to clean up."""
@@ -62,6 +65,7 @@ class _Sampler:
         self._cpu_read = 0.0
         self._cpu_at_wall_tick = 0.0
         self._sleeps = 0
+        self._collecting = False
         self._ticking = False
         self._tick_owed = False  # the wall timer was set, and its handler has yet to run
         self._their_handler: Any = None  # whoever had SIGALRM before, pytest-timeout perhaps
@@ -82,6 +86,7 @@ class _Sampler:
         delay, self._their_interval = signal.setitimer(signal.ITIMER_REAL, 0)
         self._their_due = time.monotonic() + delay if delay else math.inf
         self._their_handler = signal.signal(signal.SIGALRM, self._on_wall_tick)
+        gc.callbacks.append(self._on_collection)
         self._ticking = True
         self._order_wall_tick()
 
@@ -100,6 +105,8 @@ class _Sampler:
 
     def _disarm(self) -> None:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        with contextlib.suppress(ValueError):
+            gc.callbacks.remove(self._on_collection)
         self._ticking = False
         if signal.getsignal(signal.SIGALRM) == self._on_wall_tick:
             left, _ = signal.setitimer(signal.ITIMER_REAL, 0)
@@ -122,7 +129,18 @@ class _Sampler:
         while self._tick_owed and time.monotonic() < deadline:
             time.sleep(0.0005)
 
+    def _on_collection(self, phase: str, facts: dict[str, int]) -> None:
+        """A full collection walks everyone's objects. A side pays only if it sets off several."""
+        if facts["generation"] < 2 or not can_sample():
+            return
+        if phase == "start" and (meter := METER.get()) is not None and not meter.spared:
+            meter.spared = self._collecting = True
+        elif self._collecting:
+            self._cpu_read, self._collecting = time.thread_time(), False
+
     def _on_cpu_tick(self, _: int, frame: FrameType | None) -> None:
+        if self._collecting:
+            return
         now = time.thread_time()
         spent, self._cpu_read = now - self._cpu_read, now
         if (meter := METER.get()) is not None:
@@ -148,13 +166,15 @@ class _Sampler:
         if not (over or self.interrupted):
             return
         # Raising inside the loop's or our own code could break the matches next door.
-        while frame is not None and not is_machinery(frame.f_code.co_filename):
-            if not is_standard_library(frame.f_code.co_filename):
-                meter.strikes += 1
-                if meter.strikes > 2 and sys.gettrace() in (None, _trace_nothing):
-                    _raise_again_when_caught(frame)
-                raise Overrun("stopped here at the time limit")
-            frame = frame.f_back
+        # A tick that fell due during a collection lands in our callback, which cannot raise.
+        called_back = frame is not None and frame.f_code is self._on_collection.__code__
+        if (frame := running_user_frame(frame.f_back if frame and called_back else frame)) is None:
+            return
+        meter.strikes += 1
+        if (called_back or meter.strikes > 2) and sys.gettrace() in (None, _trace_nothing):
+            _raise_again_when_caught(frame)
+        if not called_back:
+            raise Overrun("stopped here at the time limit")
 
 
 SAMPLER = _Sampler()

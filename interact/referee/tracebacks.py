@@ -1,5 +1,6 @@
 """Tell the user's frames from ours and the event loop's, and show only theirs."""
 
+import inspect
 import os
 import traceback
 from collections.abc import Iterator
@@ -10,13 +11,15 @@ import anyio
 from interact.core.text import shorten
 
 _STANDARD_LIBRARY = os.path.dirname(traceback.__file__) + os.sep
+_ANYIO = os.path.dirname(anyio.__file__) + os.sep
 _MACHINERY = (
     "<frozen importlib",
     os.path.dirname(os.path.dirname(__file__)) + os.sep,
-    os.path.dirname(anyio.__file__) + os.sep,
+    _ANYIO,
     os.path.join(_STANDARD_LIBRARY, "asyncio", ""),
 )
 _TRIO = (f"{os.sep}trio{os.sep}_", f"{os.sep}outcome{os.sep}_impl.py")
+_RESUMABLE = inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR | inspect.CO_GENERATOR
 
 
 def is_machinery(filename: str) -> bool:
@@ -25,6 +28,20 @@ def is_machinery(filename: str) -> bool:
 
 def is_standard_library(filename: str) -> bool:
     return filename.startswith((_STANDARD_LIBRARY, "<frozen ")) and "-packages" not in filename
+
+
+def running_user_frame(frame: FrameType | None) -> FrameType | None:
+    """The user's innermost frame, unless the stack is in our code or the loop's, or serves it."""
+    found, flags = None, 0
+    while frame is not None and not is_machinery(filename := frame.f_code.co_filename):
+        if found is None and not is_standard_library(filename):
+            found = frame
+        flags = frame.f_code.co_flags
+        frame = frame.f_back
+    if frame is None or flags & _RESUMABLE:
+        return found
+    # A plain function that these call belongs to a library of theirs, such as attrs.
+    return None if any(part in filename for part in (_ANYIO, *_TRIO)) else found
 
 
 def describe_error(error: BaseException) -> str:

@@ -1,13 +1,17 @@
-"""Races at the end of a match, each forced to go the unlucky way."""
+"""Races around a match, each forced to go the unlucky way."""
 
+import gc
 import os
 import signal
 import subprocess
 import sys
+import time
 
 import pytest
 
+from interact import run
 from interact.programs.tree import MARK_VARIABLE, Tree, new_mark
+from tests import guess
 from tests.referee.leaks import marked_processes
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
@@ -68,3 +72,55 @@ def test_a_daemon_that_forks_and_exits_during_the_search_is_still_killed(monkeyp
     for pid in left:
         os.kill(pid, signal.SIGKILL)
     assert left == []
+
+
+def compute(seconds):
+    end = time.thread_time() + seconds
+    while time.thread_time() < end:
+        pass
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize("anyio_backend", ["trio"])
+async def test_time_that_runs_out_in_a_library_of_the_loops_breaks_nothing(monkeypatch):
+    from trio._core._run import CancelStatus
+
+    from interact.referee.clock import METER
+
+    build = CancelStatus.__init__  # written by attrs, so its file is not trio's
+
+    def build_slowly(*args, **kwargs):
+        if METER.get() is not None:
+            compute(0.05)
+        build(*args, **kwargs)
+
+    monkeypatch.setattr(CancelStatus, "__init__", build_slowly)
+    assert (await run(guess.solve, guess.judge, "10 7", time_limit=0.01)).verdict == "TLE"
+
+
+class SlowGarbage:
+    def __init__(self):
+        self.cycle = self
+
+    def __del__(self):
+        compute(0.2)
+
+
+@pytest.mark.anyio
+async def test_a_solver_does_not_pay_for_collecting_the_garbage_of_others():
+    garbage = [SlowGarbage()]
+    gc.collect()  # now only a full collection can free it
+
+    async def solver(ch):
+        garbage.clear()
+        gc.collect()
+        await guess.solve(ch)
+
+    (await run(solver, guess.judge, "10 7", time_limit=0.1)).raise_for_verdict()
+
+
+def test_a_solver_that_only_collects_garbage_is_stopped(interact, tmp_path):
+    (tmp_path / "mine.py").write_text("import gc\nasync def solve(ch):\n while True: gc.collect()")
+    done = interact("run", "majority", "--solver", "mine.py:solve", "--time-limit", 0.1)
+    assert (done.returncode, done.stderr) == (1, "")
+    assert "more than 0.1 s of CPU time" in done.stdout
