@@ -5,7 +5,6 @@ its handler runs in the context of whatever it interrupted, finds that side's ``
 charges it. Neighbours on the same loop are never charged, and a side's own tasks always are.
 """
 
-import contextlib
 import gc
 import math
 import signal
@@ -28,7 +27,7 @@ class Overrun(BaseException):
 
 
 class Meter:
-    __slots__ = ("blocked_s", "cpu_limit", "cpu_s", "spared", "strikes", "wall_limit")
+    __slots__ = ("blocked_s", "collecting_s", "cpu_limit", "cpu_s", "strikes", "wall_limit")
 
     def __init__(self, cpu_limit: float, wall_limit: float) -> None:
         self.cpu_limit = cpu_limit
@@ -36,7 +35,7 @@ class Meter:
         self.cpu_s = 0.0
         self.blocked_s = 0.0  # in a call that holds up the loop, such as time.sleep
         self.strikes = 0
-        self.spared = False  # the cost of one full garbage collection
+        self.collecting_s: float | None = None  # for its first full collection; 0 once refunded
 
     def allow_only(self, seconds: float) -> None:
         """The side has been cancelled, and may use this much more to clean up."""
@@ -65,7 +64,7 @@ class _Sampler:
         self._cpu_read = 0.0
         self._cpu_at_wall_tick = 0.0
         self._sleeps = 0
-        self._collecting = False
+        self._collections = 0
         self._ticking = False
         self._tick_owed = False  # the wall timer was set, and its handler has yet to run
         self._their_handler: Any = None  # whoever had SIGALRM before, pytest-timeout perhaps
@@ -79,14 +78,13 @@ class _Sampler:
         if self._users > 1:
             return
         self._cpu_read = self._cpu_at_wall_tick = time.thread_time()
-        self._sleeps = _times_slept()
+        self._sleeps, self._collections = _times_slept(), _full_collections()
         # This handler stays: by default a tick that is still on its way would end the process.
         signal.signal(signal.SIGVTALRM, self._on_cpu_tick)
         signal.setitimer(signal.ITIMER_VIRTUAL, _CPU_TICK_S, _CPU_TICK_S)
         delay, self._their_interval = signal.setitimer(signal.ITIMER_REAL, 0)
         self._their_due = time.monotonic() + delay if delay else math.inf
         self._their_handler = signal.signal(signal.SIGALRM, self._on_wall_tick)
-        gc.callbacks.append(self._on_collection)
         self._ticking = True
         self._order_wall_tick()
 
@@ -105,8 +103,6 @@ class _Sampler:
 
     def _disarm(self) -> None:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-        with contextlib.suppress(ValueError):
-            gc.callbacks.remove(self._on_collection)
         self._ticking = False
         if signal.getsignal(signal.SIGALRM) == self._on_wall_tick:
             left, _ = signal.setitimer(signal.ITIMER_REAL, 0)
@@ -129,23 +125,30 @@ class _Sampler:
         while self._tick_owed and time.monotonic() < deadline:
             time.sleep(0.0005)
 
-    def _on_collection(self, phase: str, facts: dict[str, int]) -> None:
-        """A full collection walks everyone's objects. A side pays only if it sets off several."""
-        if facts["generation"] < 2 or not can_sample():
-            return
-        if phase == "start" and (meter := METER.get()) is not None and not meter.spared:
-            meter.spared = self._collecting = True
-        elif self._collecting:
-            self._cpu_read, self._collecting = time.thread_time(), False
-
     def _on_cpu_tick(self, _: int, frame: FrameType | None) -> None:
-        if self._collecting:
-            return
-        now = time.thread_time()
+        now, collections = time.thread_time(), _full_collections()
         spent, self._cpu_read = now - self._cpu_read, now
+        collected, self._collections = collections != self._collections, collections
         if (meter := METER.get()) is not None:
             meter.cpu_s += spent
+            if collected and meter.collecting_s is None:
+                meter.collecting_s = spent
+            if meter.collecting_s and meter.cpu_s > meter.cpu_limit:
+                self._refund_collection(meter, meter.collecting_s)
             self._enforce(meter, frame)
+
+    def _refund_collection(self, meter: Meter, charged_s: float) -> None:
+        """A full collection walks everyone's objects, so one must not cost a side the match.
+
+        Its tick may have held a long call too, so another is timed. ``gc.callbacks`` would be
+        exact, but they complain on standard error when a solver is at the recursion limit.
+        """
+        meter.collecting_s = 0
+        running, started = METER.set(None), time.thread_time()  # ticks still come
+        gc.collect()
+        self._cpu_read, self._collections = time.thread_time(), _full_collections()
+        meter.cpu_s -= min(charged_s, 2 * (self._cpu_read - started))
+        METER.reset(running)
 
     def _on_wall_tick(self, number: int, frame: FrameType | None) -> None:
         self._order_wall_tick()
@@ -166,18 +169,19 @@ class _Sampler:
         if not (over or self.interrupted):
             return
         # Raising inside the loop's or our own code could break the matches next door.
-        # A tick that fell due during a collection lands in our callback, which cannot raise.
-        called_back = frame is not None and frame.f_code is self._on_collection.__code__
-        if (frame := running_user_frame(frame.f_back if frame and called_back else frame)) is None:
-            return
-        meter.strikes += 1
-        if (called_back or meter.strikes > 2) and sys.gettrace() in (None, _trace_nothing):
-            _raise_again_when_caught(frame)
-        if not called_back:
+        if (frame := running_user_frame(frame)) is not None:
+            meter.strikes += 1
+            if meter.strikes > 2 and sys.gettrace() in (None, _trace_nothing):
+                _raise_again_when_caught(frame)
             raise Overrun("stopped here at the time limit")
 
 
 SAMPLER = _Sampler()
+
+
+def _full_collections() -> int:
+    count: int = gc.get_stats()[-1]["collections"]
+    return count
 
 
 def _times_slept() -> int:

@@ -98,25 +98,19 @@ async def test_time_that_runs_out_in_a_library_of_the_loops_breaks_nothing(monke
     assert (await run(guess.solve, guess.judge, "10 7", time_limit=0.01)).verdict == "TLE"
 
 
-class SlowGarbage:
-    def __init__(self):
-        self.cycle = self
-
-    def __del__(self):
-        compute(0.2)
-
-
 @pytest.mark.anyio
-async def test_a_solver_does_not_pay_for_collecting_the_garbage_of_others():
-    garbage = [SlowGarbage()]
-    gc.collect()  # now only a full collection can free it
-
+@pytest.mark.parametrize("anyio_backend", ["asyncio"])
+async def test_a_solver_does_not_pay_for_walking_the_objects_of_others():
     async def solver(ch):
-        garbage.clear()
         gc.collect()
         await guess.solve(ch)
 
-    (await run(solver, guess.judge, "10 7", time_limit=0.1)).raise_for_verdict()
+    heap = [[[]] * 10**6 for _ in range(15)]
+    started = time.thread_time()
+    gc.collect()
+    limit = (time.thread_time() - started) / 2
+    (await run(solver, guess.judge, "10 7", time_limit=limit)).raise_for_verdict()
+    heap.clear()
 
 
 def test_a_solver_that_only_collects_garbage_is_stopped(interact, tmp_path):
