@@ -3,8 +3,10 @@
 import inspect
 import os
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from operator import attrgetter
 from types import FrameType
+from typing import Any
 
 import anyio
 
@@ -20,6 +22,7 @@ _MACHINERY = (
 )
 _TRIO = (f"{os.sep}trio{os.sep}_", f"{os.sep}outcome{os.sep}_impl.py")
 _RESUMABLE = inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR | inspect.CO_GENERATOR
+_place_of = attrgetter("filename", "name", "lineno", "end_lineno", "colno", "end_colno")
 
 
 def is_machinery(filename: str) -> bool:
@@ -53,13 +56,27 @@ def describe_error(error: BaseException) -> str:
     return type(error).__name__ + (f": {shorten(reason, 400)}" if reason else "")
 
 
+class _Stack(traceback.StackSummary):
+    """Formats each place once. Python parses the line for every frame of a runaway recursion."""
+
+    def __init__(self, frames: Iterable[traceback.FrameSummary]) -> None:
+        super().__init__(frames)
+        self._formatted: dict[object, str] = {}
+
+    def format_frame_summary(self, frame_summary: Any, **options: Any) -> str:
+        place = _place_of(frame_summary)
+        if place not in self._formatted:
+            self._formatted[place] = super().format_frame_summary(frame_summary, **options)
+        return self._formatted[place]
+
+
 def user_traceback(error: BaseException) -> str:
     """As Python prints it, without the frames of this package or of the event loop."""
     report = traceback.TracebackException.from_exception(error, lookup_lines=False)
     pending = [report]
     while pending:
         part = pending.pop()
-        part.stack[:] = [frame for frame in part.stack if not is_machinery(frame.filename)]
+        part.stack = _Stack(frame for frame in part.stack if not is_machinery(frame.filename))
         pending += filter(None, [part.__cause__, part.__context__, *(part.exceptions or ())])
     return shorten("".join(report.format()), 100_000)
 

@@ -368,3 +368,15 @@ async def test_a_line_over_the_cap_is_blamed_on_its_sender_after_its_end(via, se
     result = await run(*sides, "1", via=via)
     assert result.verdict == verdict
     assert result.message == f"the {sender} sent a line of more than 16 MB"
+
+
+async def test_a_runaway_recursion_is_folded():
+    def descend():
+        descend()
+
+    async def solver(ch):
+        descend()
+
+    result = await run(solver, guess.judge, "10 7")
+    assert result.traceback.count("in descend") == 3
+    assert "[Previous line repeated" in result.traceback
