@@ -64,7 +64,7 @@ class _Sampler:
         self._cpu_read = 0.0
         self._cpu_at_wall_tick = 0.0
         self._sleeps = 0
-        self._collections = 0
+        self._collector = (0, 0)
         self._ticking = False
         self._tick_owed = False  # the wall timer was set, and its handler has yet to run
         self._their_handler: Any = None  # whoever had SIGALRM before, pytest-timeout perhaps
@@ -78,7 +78,8 @@ class _Sampler:
         if self._users > 1:
             return
         self._cpu_read = self._cpu_at_wall_tick = time.thread_time()
-        self._sleeps, self._collections = _times_slept(), _full_collections()
+        self._sleeps = _times_slept()
+        self._saw_full_collection()
         # This handler stays: by default a tick that is still on its way would end the process.
         signal.signal(signal.SIGVTALRM, self._on_cpu_tick)
         signal.setitimer(signal.ITIMER_VIRTUAL, _CPU_TICK_S, _CPU_TICK_S)
@@ -126,9 +127,8 @@ class _Sampler:
             time.sleep(0.0005)
 
     def _on_cpu_tick(self, _: int, frame: FrameType | None) -> None:
-        now, collections = time.thread_time(), _full_collections()
+        now, collected = time.thread_time(), self._saw_full_collection()
         spent, self._cpu_read = now - self._cpu_read, now
-        collected, self._collections = collections != self._collections, collections
         if (meter := METER.get()) is not None:
             meter.cpu_s += spent
             if collected and meter.collecting_s is None:
@@ -145,10 +145,20 @@ class _Sampler:
         """
         meter.collecting_s = 0
         running, started = METER.set(None), time.thread_time()  # ticks still come
+        before = _full_collections()
         gc.collect()
-        self._cpu_read, self._collections = time.thread_time(), _full_collections()
-        meter.cpu_s -= min(charged_s, 2 * (self._cpu_read - started))
+        self._cpu_read = time.thread_time()
+        # It does nothing if this tick came inside the collection, in a callback or a finalizer.
+        cost_s = 2 * (self._cpu_read - started) if _full_collections() > before else math.inf
+        meter.cpu_s -= min(charged_s, cost_s)
+        self._saw_full_collection()
         METER.reset(running)
+
+    def _saw_full_collection(self) -> bool:
+        """One has ended since the last call, or has begun, which resets the collector's count."""
+        done, count = self._collector
+        self._collector = _full_collections(), gc.get_count()[-1]
+        return self._collector[0] > done or self._collector[1] < count
 
     def _on_wall_tick(self, number: int, frame: FrameType | None) -> None:
         self._order_wall_tick()

@@ -1,6 +1,5 @@
 """Races around a match, each forced to go the unlucky way."""
 
-import gc
 import os
 import signal
 import subprocess
@@ -30,6 +29,34 @@ with SAMPLER:
         time.sleep(0.01)
     slow_thread.start()
 slow_thread.join()
+"""
+
+BIG_HEAP = """
+import anyio, gc, time
+from interact import run
+
+class Litter:
+    def __init__(self): self.cycle = self
+    def __del__(self): pass
+
+async def solver(ch):
+    gc.collect()
+
+async def judge(ch, secret):
+    pass
+
+async def main():
+    await run(solver, judge, "1")
+    heap = [[[]] * 10**6 for _ in range(25)]
+    started = time.thread_time()
+    gc.collect()
+    limit = (time.thread_time() - started) / 2
+    gc.collect(1)
+    gc.disable()
+    {meanwhile}
+    print((await run(solver, judge, "1", time_limit=limit)).verdict)
+
+anyio.run(main)
 """
 
 DAEMON = """
@@ -77,7 +104,7 @@ def test_a_daemon_that_forks_and_exits_during_the_search_is_still_killed(monkeyp
 def compute(seconds):
     end = time.thread_time() + seconds
     while time.thread_time() < end:
-        pass
+        sum(range(10**4))  # the timer does not run during the system call
 
 
 @pytest.mark.anyio
@@ -98,19 +125,11 @@ async def test_time_that_runs_out_in_a_library_of_the_loops_breaks_nothing(monke
     assert (await run(guess.solve, guess.judge, "10 7", time_limit=0.01)).verdict == "TLE"
 
 
-@pytest.mark.anyio
-@pytest.mark.parametrize("anyio_backend", ["asyncio"])
-async def test_a_solver_does_not_pay_for_walking_the_objects_of_others():
-    async def solver(ch):
-        gc.collect()
-        await guess.solve(ch)
-
-    heap = [[[]] * 10**6 for _ in range(15)]
-    started = time.thread_time()
-    gc.collect()
-    limit = (time.thread_time() - started) / 2
-    (await run(solver, guess.judge, "10 7", time_limit=limit)).raise_for_verdict()
-    heap.clear()
+@pytest.mark.parametrize("meanwhile", ["pass", "gc.callbacks.append(lambda *_: None)", "Litter()"])
+def test_a_solver_does_not_pay_for_walking_the_objects_of_others(meanwhile):
+    script = BIG_HEAP.format(meanwhile=meanwhile)
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, check=False)
+    assert (done.stdout, done.stderr) == (b"AC\n", b"")
 
 
 def test_a_solver_that_only_collects_garbage_is_stopped(interact, tmp_path):
