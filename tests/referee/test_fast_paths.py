@@ -319,7 +319,7 @@ async def test_forked_scripts_draw_different_random_numbers(tmp_path):
 ECHOED = st.one_of(st.integers(1, 9), st.sampled_from([4094, 4095, 4096, 70_000]))
 
 
-@settings(max_examples=12)
+@settings(max_examples=20)
 @given(st.lists(st.tuples(ECHOED, st.booleans()), max_size=30), st.sampled_from([0.1, 2.2, 64]))
 def test_the_pump_agrees_with_the_plain_relay(rounds, output_mb):
     steps = [f"say_long:{size} {'complain:x' * noisy} hear_long:{size}" for size, noisy in rounds]
